@@ -1,0 +1,141 @@
+package geo
+
+import (
+	"errors"
+	"net/netip"
+	"strings"
+)
+
+// The errors of [ParseAddress].
+var (
+	ErrBlankAddress   = errors.New("the address is blank")
+	ErrInvalidAddress = errors.New("not an IP address")
+)
+
+// ParseAddress reads an address as logs spell it: with a port, brackets, a zone, quotes or spaces
+// around it, or in an X-Forwarded-For or Forwarded list. Of a list it returns the first public
+// address, or failing that the first address. A host name is invalid and is never resolved.
+func ParseAddress(text string) (netip.Addr, error) {
+	if addr, rest := cutIPv4(text); addr.IsValid() && rest == "" {
+		return addr, nil
+	}
+	var first netip.Addr
+	for list := range strings.SplitSeq(text, ",") {
+		for item := range strings.SplitSeq(list, ";") {
+			addr := parseItem(item)
+			if isPublic(unwrap(addr)) {
+				return addr, nil
+			}
+			if !first.IsValid() {
+				first = addr
+			}
+		}
+	}
+	switch {
+	case first.IsValid():
+		return first, nil
+	case strings.TrimSpace(text) == "":
+		return first, ErrBlankAddress
+	}
+	return first, ErrInvalidAddress
+}
+
+// parseItem reads one item of a list. It returns the zero Addr if that is no address.
+func parseItem(item string) netip.Addr {
+	// IIS logs a header's spaces as plus signs, and Java prints a slash before an address.
+	item = strings.TrimLeft(strings.TrimSpace(item), "+/")
+	if len(item) > 4 && item[3] == '=' && strings.EqualFold(item[:3], "for") {
+		item = item[4:]
+	}
+	item = strings.Trim(item, `"`)
+	if addr, rest := cutIPv4(item); addr.IsValid() && isPortOrEmpty(rest) {
+		return addr
+	}
+	if inner, ok := strings.CutPrefix(item, "["); ok {
+		inner, rest, closed := strings.Cut(inner, "]")
+		if !closed || !isPortOrEmpty(rest) {
+			return netip.Addr{}
+		}
+		item = inner
+	}
+	if !strings.ContainsAny(item, ":.") {
+		return netip.Addr{} // Spares the allocation of ParseAddr's error for "-" and "unknown".
+	}
+	if bare, _, zoned := strings.Cut(item, "%"); zoned && strings.Contains(bare, ":") {
+		item = bare
+	}
+	addr, _ := netip.ParseAddr(item)
+	return addr
+}
+
+// cutIPv4 reads a dotted quad from the start of text, or returns the zero Addr. Like netip it
+// refuses leading zeros, which some programs mean as octal.
+func cutIPv4(text string) (addr netip.Addr, rest string) {
+	var quad [4]byte
+	i := 0
+	for part := range quad {
+		if part > 0 {
+			if i == len(text) || text[i] != '.' {
+				return addr, text
+			}
+			i++
+		}
+		start, n := i, 0
+		for ; i < len(text) && i < start+3 && text[i]-'0' <= 9; i++ {
+			n = n*10 + int(text[i]-'0')
+		}
+		if i == start || n > 255 || text[start] == '0' && i > start+1 {
+			return addr, text
+		}
+		quad[part] = byte(n)
+	}
+	return netip.AddrFrom4(quad), text[i:]
+}
+
+func isPortOrEmpty(text string) bool {
+	port, ok := strings.CutPrefix(text, ":")
+	if !ok {
+		return text == ""
+	}
+	n := 0
+	for i := range len(port) {
+		if n = n*10 + int(port[i]-'0'); port[i]-'0' > 9 || n > 65535 {
+			return false
+		}
+	}
+	return port != ""
+}
+
+// notPublic lists what netip counts as global and not private, but no client on the internet has.
+// Documentation ranges are left out: in examples and tests they stand for public addresses.
+var notPublic = [...]netip.Prefix{
+	netip.MustParsePrefix("0.0.0.0/8"),
+	netip.MustParsePrefix("100.64.0.0/10"),
+	netip.MustParsePrefix("192.0.0.0/24"),
+	netip.MustParsePrefix("198.18.0.0/15"),
+	netip.MustParsePrefix("240.0.0.0/4"),
+}
+
+func isPublic(addr netip.Addr) bool {
+	for _, prefix := range notPublic {
+		if prefix.Contains(addr) {
+			return false
+		}
+	}
+	return addr.IsGlobalUnicast() && !addr.IsPrivate()
+}
+
+// unwrap returns the IPv4 address within an IPv4-mapped, 6to4 or Teredo address, and any other
+// address as it is.
+func unwrap(addr netip.Addr) netip.Addr {
+	if !addr.Is6() {
+		return addr
+	}
+	switch b := addr.As16(); {
+	case [2]byte(b[:]) == [2]byte{0x20, 0x02}:
+		return netip.AddrFrom4([4]byte(b[2:]))
+	case [4]byte(b[:]) == [4]byte{0x20, 0x01, 0, 0}:
+		return netip.AddrFrom4([4]byte{^b[12], ^b[13], ^b[14], ^b[15]})
+	}
+	return addr.Unmap()
+}
