@@ -23,7 +23,7 @@ func ParseAddress(text string) (netip.Addr, error) {
 	for list := range strings.SplitSeq(text, ",") {
 		for item := range strings.SplitSeq(list, ";") {
 			addr := parseItem(item)
-			if isPublic(unwrap(addr)) {
+			if isPublic(Unwrap(addr)) {
 				return addr, nil
 			}
 			if !first.IsValid() {
@@ -125,9 +125,9 @@ func isPublic(addr netip.Addr) bool {
 	return addr.IsGlobalUnicast() && !addr.IsPrivate()
 }
 
-// unwrap returns the IPv4 address within an IPv4-mapped, 6to4 or Teredo address, and any other
+// Unwrap returns the IPv4 address within an IPv4-mapped, 6to4 or Teredo address, and any other
 // address as it is.
-func unwrap(addr netip.Addr) netip.Addr {
+func Unwrap(addr netip.Addr) netip.Addr {
 	if !addr.Is6() {
 		return addr
 	}

@@ -30,7 +30,7 @@ type DB struct {
 
 // Open maps the database at path and checks that it is whole and of a kind that can be read.
 func Open(path string) (*DB, error) {
-	file, err := mapFile(path)
+	file, err := MapFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +41,8 @@ func Open(path string) (*DB, error) {
 	return db, nil
 }
 
-func mapFile(path string) (mmap.MMap, error) {
+// MapFile maps a database's bytes for reading, without looking at them.
+func MapFile(path string) (mmap.MMap, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the database: %w", err)
@@ -71,6 +72,9 @@ func (db *DB) Header() Header { return db.header }
 
 // Fields returns the fields that the database holds.
 func (db *DB) Fields() Fields { return db.fields }
+
+// Size returns the length of the file.
+func (db *DB) Size() int64 { return int64(len(db.file)) }
 
 // HasIPv6 reports whether the database covers IPv6 as well as IPv4.
 func (db *DB) HasIPv6() bool { return db.header.IPv6Rows > 0 }

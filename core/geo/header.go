@@ -59,6 +59,9 @@ type Note struct {
 // NoteSignature starts a [Note]. Its last character is the note's version.
 const NoteSignature = "sluice1"
 
+// ErrZip says that a file is a zip archive, as the vendor's downloads are.
+var ErrZip = errors.New("it is a zip archive; unzip it and name the .BIN inside, or run `sluice layer` on it to make a Lambda layer")
+
 var errIP2Proxy = errors.New("it is an IP2Proxy database, another product; download an IP2Location one (DB1 to DB26)")
 
 // ColumnFields returns the fields that the file's rows have room for.
@@ -76,7 +79,7 @@ func readHeader(file []byte) (Header, error) {
 	var h Header
 	switch {
 	case bytes.HasPrefix(file, []byte("PK\x03\x04")):
-		return h, errors.New("it is a zip archive; unzip it and name the .BIN inside, or run `sluice layer` on it to make a Lambda layer")
+		return h, ErrZip
 	case bytes.HasPrefix(file, []byte("\x1f\x8b")):
 		return h, errors.New("it is compressed with gzip; run gunzip on it first")
 	}

@@ -42,7 +42,7 @@ func (db *DB) NewReader(fields Fields) *Reader {
 // Any error but [ErrNoIPv6] is the file's fault, not the address's.
 func (r *Reader) Lookup(addr netip.Addr) (*Row, error) {
 	t, k := &r.db.ipv4, key{}
-	if addr = unwrap(addr); addr.Is4() {
+	if addr = Unwrap(addr); addr.Is4() {
 		b := addr.As4()
 		k.low = uint64(binary.BigEndian.Uint32(b[:]))
 	} else {
@@ -61,7 +61,7 @@ func (r *Reader) Lookup(addr netip.Addr) (*Row, error) {
 func (r *Reader) find(t *table, k key) (err error) {
 	defer catchFault(trapFaults(), &err)
 	row, ok := t.find(k)
-	return r.db.verdict(ok && r.decode(t.columns(row)))
+	return r.db.verdict(ok && r.decode(t, row))
 }
 
 // verdict says whether to believe what was just read, given whether it made sense.
@@ -76,8 +76,12 @@ func (db *DB) verdict(sound bool) error {
 }
 
 // decode copies a row's columns into r.row, and reports whether they were sound.
-func (r *Reader) decode(columns []byte) bool {
-	used := 0
+func (r *Reader) decode(t *table, row int) bool {
+	if row == beforeFirst {
+		r.row = UnknownRow()
+		return true
+	}
+	columns, used := t.columns(row), 0
 	for _, f := range r.texts {
 		text, ok := r.db.text(columns, f)
 		if !ok {
@@ -99,6 +103,5 @@ func (r *Reader) decode(columns []byte) bool {
 	}
 	r.row.Latitude = math.Float32frombits(r.db.column(columns, Latitude))
 	r.row.Longitude = math.Float32frombits(r.db.column(columns, Longitude))
-	// The sum is less than infinity only if both are finite, which JSON needs.
-	return math.Abs(float64(r.row.Latitude)+float64(r.row.Longitude)) < math.Inf(1)
+	return isFinite(float64(r.row.Latitude)) && isFinite(float64(r.row.Longitude))
 }

@@ -1,6 +1,9 @@
 package geo
 
-import "strconv"
+import (
+	"math"
+	"strconv"
+)
 
 // Unknown is the text of a field that the database has no value for.
 const Unknown = "-"
@@ -12,6 +15,25 @@ type Texts [NumFields]string
 type Row struct {
 	Text                Texts
 	Latitude, Longitude float32
+}
+
+// UnknownRow returns a row that knows nothing.
+func UnknownRow() Row {
+	var row Row
+	for f := range row.Text {
+		row.Text[f] = Unknown
+	}
+	return row
+}
+
+// Equal reports whether two rows say the same in the given fields.
+func (r *Row) Equal(other *Row, fields Fields) bool {
+	for f := range (fields &^ Coordinates).All() {
+		if r.Text[f] != other.Text[f] {
+			return false
+		}
+	}
+	return (!fields.Has(Latitude) || r.Latitude == other.Latitude) && (!fields.Has(Longitude) || r.Longitude == other.Longitude)
 }
 
 // HasCountry reports whether the range is anywhere at all. Private and reserved ranges are not.
@@ -30,5 +52,7 @@ func (r *Row) Number(f Field) (float32, bool) {
 		return 0, false // Spares the allocation of ParseFloat's error.
 	}
 	n, err := strconv.ParseFloat(r.Text[f], 32)
-	return float32(n), err == nil
+	return float32(n), err == nil && isFinite(n)
 }
+
+func isFinite(n float64) bool { return math.Abs(n) <= math.MaxFloat64 }

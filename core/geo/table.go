@@ -39,7 +39,7 @@ func newTable(file []byte, keySize int, columns uint8, count, position, indexPos
 			return t, err
 		}
 	}
-	if t.count < 2 || t.key(0) != (key{}) || t.key(t.count-1) != t.end() {
+	if t.count < 2 || t.key(t.count-1) != t.end() {
 		return t, errDamaged
 	}
 	return t, nil
@@ -86,10 +86,17 @@ func (t *table) columns(row int) []byte {
 	return t.rows[row*t.rowSize+t.keySize : (row+1)*t.rowSize]
 }
 
+// beforeFirst stands for the addresses below a table's first row. The vendor's own tables start at
+// zero, but its converter can leave the lowest IPv6 addresses out.
+const beforeFirst = -1
+
 // find returns the row whose range holds k, or false if the rows or their index are out of order.
 func (t *table) find(k key) (row int, ok bool) {
 	if k == t.end() {
 		k.low-- // No range includes its end, so the vendor's libraries do the same.
+	}
+	if k.less(t.key(0)) {
+		return beforeFirst, true
 	}
 	last := t.count - 2
 	if t.index != nil {

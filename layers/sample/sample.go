@@ -6,9 +6,7 @@
 package sample
 
 import (
-	"bytes"
 	"net/netip"
-	"os"
 
 	"github.com/sluice/sluice/core/geo"
 	"github.com/sluice/sluice/core/geo/binwriter"
@@ -27,11 +25,7 @@ func WriteFile(path string) error {
 			return err
 		}
 	}
-	var file bytes.Buffer
-	if _, err := w.WriteTo(&file); err != nil {
-		return err
-	}
-	return os.WriteFile(path, file.Bytes(), 0o644)
+	return w.WriteFile(path)
 }
 
 type sampleRange struct {

@@ -13,8 +13,14 @@ type pool struct {
 	offsets map[string]uint32
 }
 
-// add returns the offset of text in the pool.
-func (p *pool) add(text string) (uint32, error) { return p.intern(len(p.data), text) }
+// add returns the offset of text in the pool. Neighbouring ranges share most of their texts, so it
+// first tries likely, an offset that it returned before, or zero.
+func (p *pool) add(text string, likely uint32) (uint32, error) {
+	if entry := p.data[likely:]; len(entry) > 0 && string(entry[1:1+int(entry[0])]) == text {
+		return likely, nil
+	}
+	return p.intern(len(p.data), text)
+}
 
 // addCountry returns the offset of a country's code, which has the name at a fixed distance.
 func (p *pool) addCountry(code, name string) (uint32, error) {

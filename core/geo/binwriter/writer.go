@@ -6,9 +6,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"net/netip"
+	"os"
 	"slices"
 
 	"github.com/sluice/sluice/core/geo"
@@ -52,7 +52,7 @@ func (w *Writer) Add(first netip.Addr, row *geo.Row) error {
 		case blank && geo.Coordinates.Has(f):
 			w.row[i] = 0
 		case blank:
-			w.row[i], err = w.texts.add(geo.Unknown)
+			w.row[i], err = w.texts.add(geo.Unknown, w.row[i])
 		case f == geo.Latitude:
 			w.row[i] = math.Float32bits(row.Latitude)
 		case f == geo.Longitude:
@@ -60,7 +60,7 @@ func (w *Writer) Add(first netip.Addr, row *geo.Row) error {
 		case f == geo.CountryCode:
 			w.row[i], err = w.texts.addCountry(row.Text[geo.CountryCode], row.Text[geo.CountryName])
 		default:
-			w.row[i], err = w.texts.add(row.Text[f])
+			w.row[i], err = w.texts.add(row.Text[f], w.row[i])
 		}
 		if err != nil {
 			return fmt.Errorf("the %s of the range at %s: %w", f, first, err)
@@ -72,10 +72,10 @@ func (w *Writer) Add(first netip.Addr, row *geo.Row) error {
 	return w.ipv6.add(first, w.row)
 }
 
-// WriteTo writes the database. The same ranges always give the same bytes.
-func (w *Writer) WriteTo(out io.Writer) (int64, error) {
+// WriteFile writes the database. The same ranges always give the same bytes.
+func (w *Writer) WriteFile(path string) error {
 	if w.ipv4.count == 0 {
-		return 0, errors.New("a database needs at least one IPv4 range")
+		return errors.New("a database needs at least one IPv4 range")
 	}
 	h, size := w.header, int64(geo.HeaderSize)
 	place := func(t *table) (rows, index, position uint32) {
@@ -96,18 +96,19 @@ func (w *Writer) WriteTo(out io.Writer) (int64, error) {
 		}
 	}
 	if size += int64(len(w.texts.data)); size > math.MaxUint32 {
-		return 0, errors.New("a database cannot be larger than 4 GiB")
+		return errors.New("a database cannot be larger than 4 GiB")
 	}
 	h.Size = uint32(size)
 
+	out, err := os.Create(path)
+	if err != nil {
+		return err
+	}
 	// A bufio.Writer keeps its first error for Flush.
 	buffered := bufio.NewWriterSize(out, 1<<20)
 	_ = binary.Write(buffered, binary.LittleEndian, &h)
 	w.ipv4.write(buffered, bases)
 	w.ipv6.write(buffered, bases)
 	_, _ = buffered.Write(w.texts.data)
-	if err := buffered.Flush(); err != nil {
-		return 0, err
-	}
-	return size, nil
+	return errors.Join(buffered.Flush(), out.Close())
 }
