@@ -23,7 +23,7 @@ func ParseAddress(text string) (netip.Addr, error) {
 	for list := range strings.SplitSeq(text, ",") {
 		for item := range strings.SplitSeq(list, ";") {
 			addr := parseItem(item)
-			if isPublic(Unwrap(addr)) {
+			if alone := len(item) == len(text); alone && addr.IsValid() || isPublic(Unwrap(addr)) {
 				return addr, nil
 			}
 			if !first.IsValid() {
@@ -48,9 +48,6 @@ func parseItem(item string) netip.Addr {
 		item = item[4:]
 	}
 	item = strings.Trim(item, `"`)
-	if addr, rest := cutIPv4(item); addr.IsValid() && isPortOrEmpty(rest) {
-		return addr
-	}
 	if inner, ok := strings.CutPrefix(item, "["); ok {
 		inner, rest, closed := strings.Cut(inner, "]")
 		if !closed || !isPortOrEmpty(rest) {
@@ -58,11 +55,12 @@ func parseItem(item string) netip.Addr {
 		}
 		item = inner
 	}
-	if !strings.ContainsAny(item, ":.") {
-		return netip.Addr{} // Spares the allocation of ParseAddr's error for "-" and "unknown".
+	if addr, rest := cutIPv4(item); addr.IsValid() && isPortOrEmpty(rest) {
+		return addr
 	}
-	if bare, _, zoned := strings.Cut(item, "%"); zoned && strings.Contains(bare, ":") {
-		item = bare
+	item, _, _ = strings.Cut(item, "%")
+	if strings.Count(item, ":") < 2 {
+		return netip.Addr{} // Not IPv6, and ParseAddr's error would cost an allocation.
 	}
 	addr, _ := netip.ParseAddr(item)
 	return addr

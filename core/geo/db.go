@@ -149,8 +149,12 @@ func (db *DB) text(columns []byte, f Field) ([]byte, bool) {
 	if f == CountryName {
 		at += CountryNameOffset
 	}
-	if at < HeaderSize || at >= len(db.file) || at+int(db.file[at]) >= len(db.file) {
+	if at < HeaderSize || at >= len(db.file) {
 		return nil, false
 	}
-	return db.file[at+1 : at+1+int(db.file[at])], true
+	end := at + 1 + int(db.file[at])
+	if end > len(db.file) {
+		return nil, false
+	}
+	return db.file[at+1 : end], true
 }

@@ -75,6 +75,10 @@ func (db *DB) verdict(sound bool) error {
 	return nil
 }
 
+// shortText is the size up to which texts are copied with whatever follows them. A copy of fixed
+// size has no branch to mispredict, so the processor waits for all of a row's texts at once.
+const shortText = 32
+
 // decode copies a row's columns into r.row, and reports whether they were sound.
 func (r *Reader) decode(t *table, row int) bool {
 	if row == beforeFirst {
@@ -88,7 +92,12 @@ func (r *Reader) decode(t *table, row int) bool {
 			return false
 		}
 		r.row.Text[f] = unsafe.String(&r.buffer[used], len(text))
-		used += copy(r.buffer[used:], text)
+		if len(text) <= shortText && cap(text) >= shortText {
+			*(*[shortText]byte)(r.buffer[used:]) = [shortText]byte(text[:shortText])
+		} else {
+			copy(r.buffer[used:], text)
+		}
+		used += len(text)
 		// With the texts kept apart, one check of the buffer holds for each of them.
 		r.buffer[used] = 0
 		used++
