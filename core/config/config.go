@@ -1,0 +1,143 @@
+// Package config reads Kafka Connect configs.
+//
+// A setting is declared once, as a tagged struct field (see [Setting]). Parsing,
+// error messages and the reference docs all come from that declaration. Problems
+// are collected, not returned, so that [Config.Err] reports them all together.
+package config
+
+import (
+	"errors"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+)
+
+// Source is the content of one config file.
+type Source struct {
+	// Location is the file's path or address, or "" for text that has none.
+	Location string
+	Data     []byte
+	// Connection marks a connection file, as opposed to a pipeline's.
+	Connection bool
+}
+
+// Options connects a Config to the world outside it.
+type Options struct {
+	// Read fetches a file that a setting names. Nil reads local files only.
+	Read func(location string) ([]byte, error)
+	// Providers are the classes that config.providers may name, besides Kafka's own.
+	Providers []ProviderClass
+}
+
+// Config is a set of properties, with a record of which were read and what was
+// wrong with them. It is safe for concurrent use.
+type Config struct {
+	options    Options
+	properties map[string]property
+
+	mu       sync.Mutex
+	asked    map[string]bool
+	problems []Problem
+}
+
+type property struct {
+	text   string
+	source *Source
+}
+
+// Load parses sources. Later ones override earlier ones.
+func Load(options Options, sources ...Source) (*Config, error) {
+	if options.Read == nil {
+		options.Read = os.ReadFile
+	}
+	c := &Config{options: options, properties: map[string]property{}, asked: map[string]bool{}}
+	for _, source := range sources {
+		values, err := Parse(source.Data)
+		if err != nil {
+			c.report(Problem{Property: source.name(), Message: err.Error()})
+		}
+		for name, text := range values {
+			c.properties[name] = property{text, &source}
+		}
+	}
+	return c, c.Err()
+}
+
+// FromMap returns a Config that holds the given properties.
+func FromMap(values map[string]string) *Config {
+	c, _ := Load(Options{})
+	for name, text := range values {
+		c.properties[name] = property{text, &Source{}}
+	}
+	return c
+}
+
+func (s *Source) name() string {
+	if s.Location == "" {
+		return "the config's text"
+	}
+	return s.Location
+}
+
+// Fresh returns the same properties with nothing read and no problems, so that
+// they can be read again after a secret behind a placeholder has changed.
+func (c *Config) Fresh() *Config {
+	return &Config{options: c.options, properties: c.properties, asked: map[string]bool{}}
+}
+
+// Root returns the section that holds every property.
+func (c *Config) Root() Section { return Section{config: c} }
+
+// Err returns an [*Error] with every problem found so far, or nil.
+func (c *Config) Err() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.problems) == 0 {
+		return nil
+	}
+	return &Error{slices.Clone(c.problems)}
+}
+
+// Unread returns, in order, the properties that nothing has asked for.
+func (c *Config) Unread() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	names := slices.Sorted(maps.Keys(c.properties))
+	return slices.DeleteFunc(names, func(name string) bool { return c.asked[name] })
+}
+
+// Suggest returns the setting that name is probably a misspelling of, or "".
+func (c *Config) Suggest(name string) string {
+	return Nearest(name, c.askedFor())
+}
+
+func (c *Config) askedFor() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Sorted(maps.Keys(c.asked))
+}
+
+func (c *Config) ask(name string) (property, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.asked[name] = true
+	p, ok := c.properties[name]
+	return p, ok
+}
+
+// report keeps the first problem of each property: later ones follow from it.
+func (c *Config) report(p Problem) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !slices.ContainsFunc(c.problems, func(q Problem) bool { return q.Property == p.Property }) {
+		c.problems = append(c.problems, p)
+	}
+}
+
+// IsInvalid reports whether err says that a config is wrong, as opposed to a
+// service that it relies on being down.
+func IsInvalid(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && slices.ContainsFunc(e.Problems, func(p Problem) bool { return !p.Outage })
+}

@@ -1,0 +1,91 @@
+package config
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/magiconair/properties"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxBytes is the size of the largest config file.
+const MaxBytes = 4 << 20
+
+// Parse reads the properties in a Java .properties file, or in JSON that is flat
+// or has them under "config" or "connectorConfiguration".
+func Parse(data []byte) (map[string]string, error) {
+	if len(data) > MaxBytes {
+		return nil, fmt.Errorf("is larger than %d MiB, so it is not a config", MaxBytes>>20)
+	}
+	data, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	if err != nil {
+		return nil, err
+	}
+	if start := bytes.TrimSpace(data); len(start) > 0 && (start[0] == '{' || start[0] == '[') {
+		return parseJSON(data)
+	}
+	return parseProperties(data)
+}
+
+// escapes matches an escaped backslash too, so that a pair after one is left alone.
+var escapes = regexp.MustCompile(`\\\\|\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}`)
+
+func parseProperties(data []byte) (map[string]string, error) {
+	// The library corrupts surrogate pairs, and fails on a backslash before CRLF or the end.
+	data = escapes.ReplaceAllFunc(data, func(escape []byte) []byte {
+		var pair string
+		if escape[1] != 'u' || json.Unmarshal(fmt.Appendf(nil, `"%s"`, escape), &pair) != nil {
+			return escape
+		}
+		return []byte(pair)
+	})
+	data = append(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), '\n')
+	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
+	p, err := loader.LoadBytes(data)
+	if err != nil {
+		return nil, fmt.Errorf(`%w (a backslash is written \\)`, err)
+	}
+	return p.Map(), nil
+}
+
+func parseJSON(data []byte) (map[string]string, error) {
+	var top map[string]json.RawMessage
+	if err := json.Unmarshal(data, &top); err != nil {
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			return nil, fmt.Errorf("line %d is not valid JSON: %w", 1+bytes.Count(data[:syntax.Offset], []byte("\n")), err)
+		}
+		return nil, errors.New("must be one JSON object, with one connector's config")
+	}
+	members := top
+	for wrapper, nameKey := range map[string]string{"config": "name", "connectorConfiguration": "connectorName"} {
+		var inner map[string]json.RawMessage
+		if json.Unmarshal(top[wrapper], &inner) == nil && inner != nil {
+			members = inner
+			if inner["name"] == nil && top[nameKey] != nil {
+				inner["name"] = top[nameKey]
+			}
+		}
+	}
+	values := make(map[string]string, len(members))
+	for name, raw := range members {
+		var list []string
+		var text string
+		switch {
+		case string(raw) == "null":
+		case raw[0] == '{':
+			return nil, fmt.Errorf(`%q holds an object; settings are flat, as in "%s.name": "value"`, name, name)
+		case json.Unmarshal(raw, &text) == nil:
+			values[name] = text
+		case json.Unmarshal(raw, &list) == nil:
+			values[name] = strings.Join(list, ",")
+		default:
+			values[name] = string(raw)
+		}
+	}
+	return values, nil
+}

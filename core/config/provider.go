@@ -1,0 +1,103 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Provider returns the text for ${name:path:key}. In ${name:key}, path is "".
+type Provider func(path, key string) (string, error)
+
+// ProviderClass is a provider that config.providers can name.
+type ProviderClass struct {
+	// Classes are the Java class names that it answers to.
+	Classes []string
+	// New makes the provider, given the section config.providers.NAME.param.
+	// It is called for each placeholder.
+	New func(params Section) Provider
+}
+
+const kafkaProviders = "org.apache.kafka.common.config.provider."
+
+// placeholder is Connect's own pattern. It needs a colon, so ${topic} is left alone.
+var placeholder = regexp.MustCompile(`\$\{([^}]*?):(?:([^}]*?):)?([^}]*?)\}`)
+
+func (c *Config) resolve(text string) (string, error) {
+	var firstErr error
+	text = placeholder.ReplaceAllStringFunc(text, func(match string) string {
+		parts := placeholder.FindStringSubmatch(match)
+		provide, err := c.provider(parts[1])
+		var value string
+		if err == nil {
+			value, err = provide(parts[2], parts[3])
+		}
+		if err != nil && firstErr == nil {
+			firstErr = fmt.Errorf("%s: %w", match, err)
+		}
+		return value
+	})
+	return text, firstErr
+}
+
+func (c *Config) provider(name string) (Provider, error) {
+	listed, _ := c.ask("config.providers")
+	declared, _ := c.ask("config.providers." + name + ".class")
+	class := strings.TrimSpace(declared.text)
+	if !slices.Contains(SplitList(listed.text), name) {
+		class = ""
+	}
+	for _, p := range c.options.Providers {
+		if slices.Contains(p.Classes, class) {
+			return p.New(c.Root().Sub("config.providers." + name + ".param")), nil
+		}
+	}
+	switch {
+	case class == kafkaProviders+"DirectoryConfigProvider":
+		return c.fromDirectory, nil
+	case class == kafkaProviders+"FileConfigProvider", name == "file":
+		return c.fromFile, nil
+	case class == kafkaProviders+"EnvVarConfigProvider", name == "env":
+		return fromEnvironment, nil
+	case class == "":
+		return nil, fmt.Errorf("there is no provider %q; list it in config.providers and set config.providers.%s.class", name, name)
+	default:
+		return nil, fmt.Errorf("sluice has no config provider %s", class)
+	}
+}
+
+func fromEnvironment(path, key string) (string, error) {
+	if value, ok := os.LookupEnv(key); ok && path == "" {
+		return value, nil
+	}
+	return "", fmt.Errorf("the environment variable %s is not set", cmp.Or(path, key))
+}
+
+func (c *Config) fromFile(path, key string) (string, error) {
+	// The pattern splits at the first colon, which may be the one in C:\ or s3://.
+	whole := path + ":" + key
+	split := strings.LastIndexByte(whole, ':')
+	path, key = whole[:split], whole[split+1:]
+	data, err := c.options.Read(path)
+	if err != nil {
+		return "", err
+	}
+	values, err := Parse(data)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	value, ok := values[key]
+	if !ok {
+		return "", fmt.Errorf("%s has no property %s", path, key)
+	}
+	return value, nil
+}
+
+func (c *Config) fromDirectory(path, key string) (string, error) {
+	data, err := c.options.Read(filepath.Join(path, key))
+	return string(data), err
+}

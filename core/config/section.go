@@ -1,0 +1,116 @@
+package config
+
+import (
+	"errors"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/sluice/sluice/core/record"
+)
+
+// Section is the properties that share a prefix, named without it.
+type Section struct {
+	config *Config
+	prefix string
+}
+
+// Sub returns the section of the properties that begin with name and a dot.
+func (s Section) Sub(name string) Section { return Section{s.config, s.prefix + name + "."} }
+
+// Root returns the section that holds every property.
+func (s Section) Root() Section { return s.config.Root() }
+
+// Property returns the full name of the property called name.
+func (s Section) Property(name string) string { return s.prefix + name }
+
+// Has reports whether the property is set. It does not count as reading it.
+func (s Section) Has(name string) bool {
+	_, ok := s.config.properties[s.prefix+name]
+	return ok
+}
+
+// FromConnection reports whether a connection file set the property.
+func (s Section) FromConnection(name string) bool {
+	p, ok := s.config.properties[s.prefix+name]
+	return ok && p.source.Connection
+}
+
+// Names lists the section's properties in order. It does not count as reading them.
+func (s Section) Names() []string {
+	return s.within(slices.Sorted(maps.Keys(s.config.properties)))
+}
+
+func (s Section) within(properties []string) (names []string) {
+	for _, property := range properties {
+		if name, ok := strings.CutPrefix(property, s.prefix); ok {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Lookup returns a property's text, trimmed as Connect trims it, with its
+// placeholders resolved anew. One that does not resolve is a problem, and unset.
+// Prefer [Bind], which also documents the setting.
+func (s Section) Lookup(name string) (string, bool) {
+	p, ok := s.config.ask(s.prefix + name)
+	if !ok {
+		return "", false
+	}
+	text, err := s.config.resolve(p.text)
+	if err == nil && strings.ContainsRune(text, utf8.RuneError) {
+		err = errors.New(`holds a character that is not UTF-8; save the file as UTF-8, or write it as \uXXXX`)
+	}
+	if err != nil {
+		s.Fail(name, err)
+		return "", false
+	}
+	return strings.TrimSpace(text), true
+}
+
+// Fail records that err is wrong with the property called name.
+func (s Section) Fail(name string, err error) {
+	s.config.report(Problem{Property: s.prefix + name, Message: err.Error(), Outage: record.IsOutage(err)})
+}
+
+// Failed reports whether any of the section's properties has a problem.
+func (s Section) Failed() bool {
+	s.config.mu.Lock()
+	defer s.config.mu.Unlock()
+	return slices.ContainsFunc(s.config.problems, func(p Problem) bool { return strings.HasPrefix(p.Property, s.prefix) })
+}
+
+// RefuseUnread makes a problem of each property in the section that nothing has
+// asked for. The owner is what they are not settings of.
+func (s Section) RefuseUnread(owner string) {
+	known := s.within(s.config.askedFor())
+	for _, name := range s.within(s.config.Unread()) {
+		hint := DidYouMean(name, known)
+		if hint == "" {
+			hint = ", which takes " + strings.Join(known, ", ")
+		}
+		s.config.ask(s.prefix + name)
+		s.Fail(name, errors.New("is not a setting of "+owner+hint))
+	}
+}
+
+// ReadBeside reads the file at location, which the property called name gave,
+// relative to the config file that holds that property.
+func (s Section) ReadBeside(name, location string) ([]byte, error) {
+	if p, ok := s.config.properties[s.prefix+name]; ok && !filepath.IsAbs(location) && !strings.Contains(location, "://") {
+		if scheme, rest, remote := strings.Cut(p.source.Location, "://"); remote {
+			location = scheme + "://" + path.Join(path.Dir(rest), location)
+		} else {
+			location = filepath.Join(filepath.Dir(p.source.Location), location)
+		}
+	}
+	return s.Read(location)
+}
+
+// Read reads the file at location: a path from the working directory, or an
+// address that [Options.Read] understands.
+func (s Section) Read(location string) ([]byte, error) { return s.config.options.Read(location) }
