@@ -31,10 +31,8 @@ func (e *element) append(dst []byte, value int) []byte {
 			value = value % 100 * 10
 		}
 		return dst
-	case e.width == 2 && value >= 0: // yy drops the century; only D can otherwise pass 99
-		if e.field != dayOfYear || value < 100 {
-			return append(dst, byte('0'+value/10%10), byte('0'+value%10))
-		}
+	case e.width == 2 && value >= 0 && e.field != dayOfYear: // yy drops the century
+		return append(dst, byte('0'+value/10%10), byte('0'+value%10))
 	case value < 0:
 		dst, value = append(dst, '-'), -value
 	}

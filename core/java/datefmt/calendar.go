@@ -19,6 +19,14 @@ const (
 // A date is a day of the calendar.
 type date struct{ year, month, day int }
 
+// shortestMonth is how many days each month has in every year.
+var shortestMonth = [...]int{1: 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
+
+// surelyExists is a quick test, which leap days and Julian dates fail too.
+func (d date) surelyExists() bool {
+	return d.year > 1582 && d.month <= 12 && d.day >= 1 && d.day <= shortestMonth[d.month]
+}
+
 // days returns the number of d. A day past the end of its month runs over into the next.
 func (d date) days() int {
 	y, m := d.year, d.month-3

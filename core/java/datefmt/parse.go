@@ -14,7 +14,7 @@ var (
 	errNoSuchDate = errors.New("there is no such date, or its parts contradict each other")
 	errNoSuchTime = errors.New("there is no such time of day, or its parts contradict each other")
 	errShortYear  = errors.New("the year has too few digits; use yy for two-digit years")
-	errWeekYear   = errors.New("the letter Y is the year of a week and needs w beside it; use y for the calendar year")
+	errWeekYear   = errors.New("the letter Y is the year of a week and goes with w and a weekday only; use y for the calendar year")
 	errTwelve     = errors.New("12 o'clock may be noon or midnight; use H for hours from 0 to 23, or add a for AM and PM")
 	errLeftOver   = errors.New("the text goes on with what may change the time, such as a zone or PM; add it to the pattern")
 )
@@ -32,6 +32,11 @@ func (r *reading) get(f field) int { return int(r.values[f]) }
 // those of 1970-01-01 00:00. As in Java, text may go on after the pattern ends,
 // but not with something that would change the time.
 func (p *Pattern) Parse(text string) (int64, error) {
+	if p.layout != nil {
+		if millis, ok := p.layout.read(text); ok {
+			return millis, nil
+		}
+	}
 	millis, err := p.parse(text, p.centuryStart.year)
 	if err != nil {
 		return 0, fmt.Errorf("cannot read the text as %q: %w", p.source, err)
@@ -46,19 +51,15 @@ func (p *Pattern) parse(text string, firstYear int) (int64, error) {
 	rest, inFirstYear := text, false
 	for i := range p.elements {
 		e := &p.elements[i]
-		if len(e.prefix) == 1 && rest != "" && rest[0] == e.prefix[0] { // spares the usual case a call
-			rest = rest[1:]
-		} else if e.prefix != "" {
-			var ok bool
-			if rest, ok = strings.CutPrefix(rest, e.prefix); !ok {
-				return 0, expected(fmt.Sprintf("%q", e.prefix), text, rest)
-			}
+		var ok bool
+		if rest, ok = strings.CutPrefix(rest, e.prefix); !ok {
+			return 0, expected(fmt.Sprintf("%q", e.prefix), text, rest)
 		}
 		limit := maxDigits
 		if e.abuts {
 			limit = e.width
 		}
-		for rest != "" && (rest[0] == ' ' || rest[0] == '\t') {
+		for rest != "" && (rest[0] == ' ' || rest[0] == '\t') && e.names == nil {
 			if rest = rest[1:]; e.abuts {
 				limit--
 			}

@@ -70,6 +70,7 @@ type Pattern struct {
 	elements []element
 	suffix   string
 	fields   fieldSet
+	layout   *layout // nil for most patterns
 	// centuryStart begins the hundred years in which two-digit years fall.
 	centuryStart struct {
 		year   int
@@ -106,6 +107,7 @@ func Compile(pattern string) (*Pattern, error) {
 		return nil, errors.New("the date pattern opens a quote and never closes it; write '' for an apostrophe")
 	}
 	p.suffix = string(literal)
+	p.layout = layoutOf(p)
 	return p, nil
 }
 

@@ -7,7 +7,9 @@ const (
 
 	dateFields  fieldSet = 1<<halfOfDay - 1
 	plainFields fieldSet = 1<<year | 1<<month | 1<<dayOfMonth
-	hourFields  fieldSet = 1<<hour0To23 | 1<<hour1To24 | 1<<hour0To11 | 1<<hour1To12
+	// Each of these places a day by itself, or with a weekday.
+	placingFields fieldSet = 1<<dayOfMonth | 1<<dayOfYear | 1<<weekOfYear | 1<<weekOfMonth | 1<<weekdayInMonth
+	hourFields    fieldSet = 1<<hour0To23 | 1<<hour1To24 | 1<<hour0To11 | 1<<hour1To12
 )
 
 // resolve returns the instant that the fields name.
@@ -37,7 +39,7 @@ func (r *reading) days() (int, error) {
 		return 0, errNoSuchDate
 	}
 	check := r.given & dateFields
-	if check&^plainFields == 0 && d.year > 1582 && d.day >= 1 && d.day <= shortestMonth[d.month] {
+	if check&^plainFields == 0 && d.surelyExists() {
 		return d.days(), nil
 	}
 	if r.given.has(era) && r.get(era) == 0 {
@@ -46,13 +48,16 @@ func (r *reading) days() (int, error) {
 
 	days, intoWeek := d.days(), r.get(weekday)%7
 	switch {
-	case r.given.has(year) && r.given.has(dayOfMonth):
-	case r.given.has(weekYear) && r.given.has(weekOfYear):
+	case r.given&(1<<weekYear|placingFields) == 1<<weekYear|1<<weekOfYear:
 		days = firstWeek(r.get(weekYear), 1) + 7*(r.get(weekOfYear)-1) + intoWeek
 	case r.given.has(weekYear):
 		return 0, errWeekYear
 	case r.given.has(dayOfMonth):
-	case r.given.has(dayOfYear):
+	case r.given.has(weekOfMonth):
+		days = firstWeek(d.year, d.month) + 7*(r.get(weekOfMonth)-1) + intoWeek
+	case r.given.has(weekdayInMonth):
+		days += (intoWeek-sinceSunday(days)+7)%7 + 7*(r.get(weekdayInMonth)-1)
+	case r.given.has(dayOfYear) && !r.given.has(weekOfYear):
 		days = date{d.year, 1, 1}.days() + r.get(dayOfYear) - 1
 		if dateOf(days).year != d.year {
 			return 0, errNoSuchDate
@@ -63,10 +68,8 @@ func (r *reading) days() (int, error) {
 			return 0, errNoSuchDate
 		}
 		check &^= 1 << year // week 1 may start in December
-	case r.given.has(weekOfMonth):
-		days = firstWeek(d.year, d.month) + 7*(r.get(weekOfMonth)-1) + intoWeek
-	case r.given.has(weekdayInMonth) || r.given.has(weekday):
-		days += (intoWeek-sinceSunday(days)+7)%7 + 7*max(r.get(weekdayInMonth)-1, 0)
+	case r.given.has(weekday):
+		days += (intoWeek - sinceSunday(days) + 7) % 7
 	}
 	for found := dayOf(days); check != 0; check &= check - 1 {
 		if f := field(bits.TrailingZeros32(uint32(check))); found.get(f) != r.get(f) {
@@ -75,9 +78,6 @@ func (r *reading) days() (int, error) {
 	}
 	return days, nil
 }
-
-// shortestMonth is how many days each month has in every year.
-var shortestMonth = [...]int{1: 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
 
 // hour returns the hour of the day by the field that fixes it best.
 func (r *reading) hour() int {

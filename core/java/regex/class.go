@@ -45,11 +45,14 @@ func (p *parser) class() set {
 
 // classOperand reads members up to && or the closing bracket, which is itself a member when it comes first.
 func (p *parser) classOperand(first bool) set {
-	if p.at("&&") || !first && (p.at("]") || p.at("&")) {
+	if p.at("&&") || !first && p.at("]") {
 		p.refuse("&& with nothing on one side")
 	}
 	var members set
-	for ; p.more() && !p.at("&&") && (first || !p.at("]")); first = false {
+	for opening := first; p.more() && !p.at("&&") && (opening || !p.at("]")); opening = false {
+		if !first && p.at("&") {
+			p.refuse("an unescaped & after &&")
+		}
 		if p.accept("[") {
 			members = members.union(p.class())
 		} else {

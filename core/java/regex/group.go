@@ -6,6 +6,7 @@ import "slices"
 type group struct {
 	name   string
 	closed bool
+	looped bool // repeated by Java's loop for groups of one length
 	// unreliable marks a group in which Java can keep text from an attempt that
 	// it later gave up. No other engine does, so nothing may refer to one.
 	unreliable bool

@@ -115,18 +115,15 @@ func (p *parser) term() fragment {
 		p.fail("a quantifier follows nothing")
 	case atom.longest == 0:
 		p.refuse("a quantifier on what matches no character")
+	case p.behind && !optional && (atom.branches || atom.shortest != atom.longest):
+		p.refuse("repeating a group of varying length in a lookbehind")
 	case atom.shortest == 0 && least > 1:
 		p.refuse("a count on what can match nothing")
 	case atom.shortest == 0 && !optional:
 		p.needsBacktracking = true // the linear engine leaves such a loop one turn sooner than Java
 	}
-	if !optional && !atom.branches && atom.shortest == atom.longest {
-		// Java runs such a group in a special loop, which restores no captures but its own.
-		if captures {
-			p.distrust(firstGroup + 1)
-		} else {
-			p.distrust(firstGroup)
-		}
+	if !optional {
+		p.repeat(atom, firstGroup, captures)
 	}
 
 	count := fmt.Sprintf("){%d,%d}", least, most)
@@ -145,6 +142,21 @@ func (p *parser) term() fragment {
 	}
 	atom.shortest, atom.longest = min(atom.shortest*least, unbounded), min(atom.longest*most, unbounded)
 	return atom
+}
+
+// repeat notes that an atom, whose groups start at firstGroup, is repeated. Java
+// runs an atom of one length in a special loop, which keeps track of no capture
+// but the atom's own, and loses even that when it is itself repeated.
+func (p *parser) repeat(atom fragment, firstGroup int, captures bool) {
+	special := !atom.branches && atom.shortest == atom.longest
+	for i := firstGroup; i < len(p.groups); i++ {
+		g := &p.groups[i]
+		if captures && i == firstGroup {
+			g.looped = special
+		} else if special || g.looped {
+			g.unreliable = true
+		}
+	}
 }
 
 var countSyntax = regexp.MustCompile(`^\{(\d{1,9})(,?)(\d{0,9})\}`)
