@@ -18,6 +18,7 @@ func slim(source *geo.DB, path string, options Options) (file, error) {
 		Type: smallest, Year: from.Year, Month: from.Month, Day: from.Day, Edition: from.Edition,
 		Note: geo.Note{MadeUp: from.Note.MadeUp, Blank: smallest.Fields() &^ fields},
 	})
+	writer.NoIndex = from.IPv4Index == 0 // Gaining one could make the file larger.
 	err := source.NewReader(fields).Walk(!options.IPv4Only, func(r geo.Range) error {
 		return writer.Add(r.First, r.Row)
 	})

@@ -78,18 +78,8 @@ func TestWrongIndexIsAnErrorNotAnAnswer(t *testing.T) {
 }
 
 func FuzzOpen(f *testing.F) {
-	// Seeds leave the index out, or nearly every mutation would land in it.
 	for _, kind := range []geo.Type{1, 5, 26} {
 		data := read(f, writeOneRow(f, geo.Header{Type: kind}, geo.UnknownRow()))
-		data = slices.Delete(data, geo.HeaderSize, geo.HeaderSize+geo.IndexSize)
-		for row := range 2 {
-			for column := 1; column < kind.Fields().Len(); column++ {
-				at := data[geo.HeaderSize+4*(row*kind.Fields().Len()+column):]
-				binary.LittleEndian.PutUint32(at, max(binary.LittleEndian.Uint32(at), geo.IndexSize)-geo.IndexSize)
-			}
-		}
-		data = edited(f, data, func(h *geo.Header) { h.IPv4Index, h.IPv4Table, h.Size = 0, geo.HeaderSize+1, uint32(len(data)) })
-		open(f, write(f, data))
 		f.Add(data, someAddress.AsSlice())
 		f.Add(edited(f, data, makeOld), netip.IPv6Loopback().AsSlice())
 	}

@@ -44,6 +44,7 @@ func synthesize(t testing.TB, kind geo.Type, size int) string {
 func writeOneRow(t testing.TB, header geo.Header, row geo.Row) string {
 	t.Helper()
 	path, w := filepath.Join(t.TempDir(), "db.bin"), binwriter.New(header)
+	w.NoIndex = true
 	check(t, w.Add(netip.IPv4Unspecified(), &row))
 	check(t, w.WriteFile(path))
 	return path
@@ -167,7 +168,7 @@ func TestUnknownNumbers(t *testing.T) {
 
 func TestAddressesBelowTheFirstRowHaveNoCountry(t *testing.T) {
 	data := read(t, writeOneRow(t, geo.Header{Type: 1}, geo.Row{Text: geo.Texts{geo.CountryCode: "FR"}}))
-	data[geo.HeaderSize+geo.IndexSize+3] = 1 // The row now starts at 1.0.0.0.
+	data[geo.HeaderSize+3] = 1 // The row now starts at 1.0.0.0.
 	reader := open(t, write(t, data)).NewReader(geo.AllFields)
 	var walked []string
 	check(t, reader.Walk(true, func(r geo.Range) error {

@@ -20,6 +20,7 @@ const FileName = "SAMPLE-MADE-UP-DB25.BIN"
 // 2001:db8::/48 (Berlin) and 2001:db8:1::/48 (Sydney).
 func WriteFile(path string) error {
 	w := binwriter.New(geo.Header{Type: 25, Year: 27, Month: 1, Day: 1, Note: geo.Note{MadeUp: true}})
+	w.NoIndex = true
 	for _, r := range ranges() {
 		if err := w.Add(netip.MustParseAddr(r.first), &r.row); err != nil {
 			return err

@@ -1,26 +1,23 @@
 package binwriter
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
 	"github.com/sluice/sluice/core/geo"
 )
 
-// A pool holds each distinct text once, encoded as the file has it: a length byte, then the text.
+// A pool holds each of a column's texts once, as the file has it: a length byte, then the text.
 type pool struct {
 	data    []byte
 	offsets map[string]uint32
+	// latest is the offset last returned. Neighbouring ranges share most of their texts.
+	latest uint32
 }
 
-// add returns the offset of text in the pool. Neighbouring ranges share most of their texts, so it
-// first tries likely, an offset that it returned before, or zero.
-func (p *pool) add(text string, likely uint32) (uint32, error) {
-	if entry := p.data[likely:]; len(entry) > 0 && string(entry[1:1+int(entry[0])]) == text {
-		return likely, nil
-	}
-	return p.intern(len(p.data), text)
-}
+// add returns the offset of text in the pool.
+func (p *pool) add(text string) (uint32, error) { return p.intern(len(p.data), text) }
 
 // addCountry returns the offset of a country's code, which has the name at a fixed distance.
 func (p *pool) addCountry(code, name string) (uint32, error) {
@@ -40,10 +37,17 @@ func (p *pool) intern(start int, text string) (uint32, error) {
 		return 0, fmt.Errorf("a text has at most %d bytes", geo.MaxTextSize)
 	}
 	p.data = append(append(p.data, byte(len(text))), text...)
-	if offset, ok := p.offsets[string(p.data[start:])]; ok {
-		p.data = p.data[:start]
-		return offset, nil
+	entry := p.data[start:]
+	offset, known := p.latest, bytes.HasPrefix(p.data[p.latest:start], entry)
+	if !known {
+		offset, known = p.offsets[string(entry)]
 	}
-	p.offsets[string(p.data[start:])] = uint32(start)
-	return uint32(start), nil
+	if known {
+		p.data = p.data[:start]
+	} else {
+		offset = uint32(start)
+		p.offsets[string(entry)] = offset
+	}
+	p.latest = offset
+	return offset, nil
 }

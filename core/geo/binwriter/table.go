@@ -15,7 +15,7 @@ import (
 const chunkRows = 1 << 12
 
 // A table holds one family's rows as the file's 32-bit words: the key, low word first, and then
-// the columns, whose text pointers still count from the start of the pool.
+// the columns, whose text pointers still count from the start of their pools.
 type table struct {
 	keyWords, columnWords int
 	chunks                [][]uint32
@@ -52,11 +52,13 @@ func (t *table) add(first netip.Addr, columns []uint32) error {
 }
 
 // write writes the index, the rows and the end marker, adding to each column its base.
-func (t *table) write(out *bufio.Writer, bases []uint32) {
+func (t *table) write(out *bufio.Writer, bases []uint32, indexed bool) {
 	if t.count == 0 {
 		return
 	}
-	_, _ = out.Write(t.index())
+	if indexed {
+		_, _ = out.Write(t.index())
+	}
 	var encoded []byte
 	put := func(key, columns []uint32) {
 		encoded = encoded[:0]

@@ -16,10 +16,13 @@ import (
 
 // A Writer gathers ranges in memory, about as much as the file will take, and then writes them.
 type Writer struct {
+	// NoIndex leaves out the indexes, which take half a megabyte each and speed up large files.
+	NoIndex bool
+
 	header geo.Header
 	// columns has a field for each column; the country code stands for the name as well.
 	columns    []geo.Field
-	texts      pool
+	pools      []pool
 	ipv4, ipv6 table
 	row        []uint32
 }
@@ -33,10 +36,14 @@ func New(header geo.Header) *Writer {
 	header.Product = geo.ProductIP2Location
 	copy(header.Note.Signature[:], geo.NoteSignature)
 	columns := slices.Collect((header.ColumnFields() &^ (1 << geo.CountryName)).All())
+	pools := make([]pool, len(columns))
+	for i := range pools {
+		pools[i].offsets = map[string]uint32{}
+	}
 	return &Writer{
 		header:  header,
 		columns: columns,
-		texts:   pool{offsets: map[string]uint32{}},
+		pools:   pools,
 		ipv4:    table{keyWords: 1, columnWords: len(columns)},
 		ipv6:    table{keyWords: 4, columnWords: len(columns)},
 		row:     make([]uint32, len(columns)),
@@ -52,15 +59,15 @@ func (w *Writer) Add(first netip.Addr, row *geo.Row) error {
 		case blank && geo.Coordinates.Has(f):
 			w.row[i] = 0
 		case blank:
-			w.row[i], err = w.texts.add(geo.Unknown, w.row[i])
+			w.row[i], err = w.pools[i].add(geo.Unknown)
 		case f == geo.Latitude:
 			w.row[i] = math.Float32bits(row.Latitude)
 		case f == geo.Longitude:
 			w.row[i] = math.Float32bits(row.Longitude)
 		case f == geo.CountryCode:
-			w.row[i], err = w.texts.addCountry(row.Text[geo.CountryCode], row.Text[geo.CountryName])
+			w.row[i], err = w.pools[i].addCountry(row.Text[geo.CountryCode], row.Text[geo.CountryName])
 		default:
-			w.row[i], err = w.texts.add(row.Text[f], w.row[i])
+			w.row[i], err = w.pools[i].add(row.Text[f])
 		}
 		if err != nil {
 			return fmt.Errorf("the %s of the range at %s: %w", f, first, err)
@@ -82,9 +89,13 @@ func (w *Writer) WriteFile(path string) error {
 		if t.count == 0 {
 			return 0, 0, 0
 		}
-		index = uint32(size + 1)
-		size += geo.IndexSize + t.size()
-		return uint32(t.count + 1), index, index + geo.IndexSize
+		if !w.NoIndex {
+			index = uint32(size + 1)
+			size += geo.IndexSize
+		}
+		position = uint32(size + 1)
+		size += t.size()
+		return uint32(t.count + 1), index, position
 	}
 	h.IPv4Rows, h.IPv4Index, h.IPv4Table = place(&w.ipv4)
 	h.IPv6Rows, h.IPv6Index, h.IPv6Table = place(&w.ipv6)
@@ -93,9 +104,10 @@ func (w *Writer) WriteFile(path string) error {
 	for i, f := range w.columns {
 		if !geo.Coordinates.Has(f) {
 			bases[i] = uint32(size)
+			size += int64(len(w.pools[i].data))
 		}
 	}
-	if size += int64(len(w.texts.data)); size > math.MaxUint32 {
+	if size > math.MaxUint32 {
 		return errors.New("a database cannot be larger than 4 GiB")
 	}
 	h.Size = uint32(size)
@@ -107,8 +119,10 @@ func (w *Writer) WriteFile(path string) error {
 	// A bufio.Writer keeps its first error for Flush.
 	buffered := bufio.NewWriterSize(out, 1<<20)
 	_ = binary.Write(buffered, binary.LittleEndian, &h)
-	w.ipv4.write(buffered, bases)
-	w.ipv6.write(buffered, bases)
-	_, _ = buffered.Write(w.texts.data)
+	w.ipv4.write(buffered, bases, !w.NoIndex)
+	w.ipv6.write(buffered, bases, !w.NoIndex)
+	for _, p := range w.pools {
+		_, _ = buffered.Write(p.data)
+	}
 	return errors.Join(buffered.Flush(), out.Close())
 }

@@ -23,6 +23,8 @@ const (
 	// rangesPerPlace sets how many places and providers there are.
 	rangesPerPlace = 80
 
+	ofRegion geo.Fields = 1<<geo.Region | 1<<geo.TimeZone | 1<<geo.IDDCode | 1<<geo.AreaCode |
+		1<<geo.WeatherStationCode | 1<<geo.WeatherStationName
 	ofProvider geo.Fields = 1<<geo.ISP | 1<<geo.Domain | 1<<geo.ASN | 1<<geo.AS | 1<<geo.ASDomain | 1<<geo.ASCIDR
 	// Codes have few distinct values, and also go with the provider.
 	codes geo.Fields = 1<<geo.NetSpeed | 1<<geo.MCC | 1<<geo.MNC | 1<<geo.MobileBrand | 1<<geo.UsageType |
@@ -79,9 +81,12 @@ func newGenerator(t geo.Type, perCountry int) *generator {
 func (g *generator) newEntry(country, n int) geo.Row {
 	row := geo.Row{Latitude: g.random.Float32()*180 - 90, Longitude: g.random.Float32()*360 - 180}
 	for f := range g.fields.All() {
-		if codes.Has(f) {
+		switch {
+		case codes.Has(f):
 			row.Text[f] = fmt.Sprintf("%d.%d", f, n%10)
-		} else {
+		case ofRegion.Has(f):
+			row.Text[f] = fmt.Sprintf("%s %d.%d", f, country, n%15)
+		default:
 			row.Text[f] = fmt.Sprintf("%s %d", f, n)
 		}
 	}
@@ -109,7 +114,7 @@ func (g *generator) addFamily(lowest netip.Addr, from, to uint64, count int, add
 			row = country[g.random.IntN(len(country))]
 		}
 		provider := &country[g.random.IntN(len(country))]
-		for f := range (ofProvider | codes).All() {
+		for f := range (g.fields & (ofProvider | codes)).All() {
 			row.Text[f] = provider.Text[f]
 		}
 		if err := g.writer.Add(address(from+i*step+g.random.Uint64N(step)), &row); err != nil {
