@@ -156,12 +156,15 @@ func TestTextsAreWholeAndValidUTF8(t *testing.T) {
 
 func TestUnknownNumbers(t *testing.T) {
 	row := geo.UnknownRow()
-	for _, elevation := range []string{geo.Unknown, "", "NaN", "Inf", "high"} {
-		row.Text[geo.Elevation] = elevation
-		for _, f := range []geo.Field{geo.Latitude, geo.Longitude, geo.Elevation} {
-			if n, ok := row.Number(f); ok {
-				t.Errorf("with elevation %q, the %s is %v; want none", elevation, f, n)
-			}
+	for f := range geo.Coordinates.All() {
+		if n, known := row.Number(f); known {
+			t.Errorf("with no country, the %s is %v; want none", f, n)
+		}
+	}
+	for text, want := range map[string]float32{"-28": -28, geo.Unknown: 0, "": 0, "NaN": 0, "Inf": 0} {
+		row.Text[geo.Elevation] = text
+		if got, _ := row.Number(geo.Elevation); got != want {
+			t.Errorf("elevation %q is %v, want %v", text, got, want)
 		}
 	}
 }

@@ -39,20 +39,30 @@ func (r *Row) Equal(other *Row, fields Fields) bool {
 // HasCountry reports whether the range is anywhere at all. Private and reserved ranges are not.
 func (r *Row) HasCountry() bool { return r.Text[CountryCode] != Unknown }
 
-// Number returns the latitude, the longitude or the elevation, or false if it is unknown. Files
-// put a range with no country at 0, 0, which is a real place in the Gulf of Guinea.
-func (r *Row) Number(f Field) (float32, bool) {
+// Number returns the latitude, the longitude or the elevation. A range with no country has no
+// coordinates: files put it at 0, 0, which is a real place in the Gulf of Guinea.
+func (r *Row) Number(f Field) (n float32, known bool) {
 	switch f {
 	case Latitude:
 		return r.Latitude, r.HasCountry()
 	case Longitude:
 		return r.Longitude, r.HasCountry()
+	default:
+		return elevation(r.Text[f]), true
 	}
-	if r.Text[f] == Unknown || r.Text[f] == "" {
-		return 0, false // Spares the allocation of ParseFloat's error.
+}
+
+// elevation reads an elevation. Files spell an unknown one "0" or "-", and the vendor's libraries
+// give zero for both.
+func elevation(text string) float32 {
+	if text == Unknown {
+		return 0 // Spares the allocation of ParseFloat's error.
 	}
-	n, err := strconv.ParseFloat(r.Text[f], 32)
-	return float32(n), err == nil && isFinite(n)
+	n, err := strconv.ParseFloat(text, 32)
+	if err != nil || !isFinite(n) {
+		return 0
+	}
+	return float32(n)
 }
 
 func isFinite(n float64) bool { return math.Abs(n) <= math.MaxFloat64 }

@@ -62,7 +62,7 @@ func agree(f geo.Field, answer *ip2location.IP2Locationrecord, row *geo.Row) boo
 	case geo.Longitude:
 		return answer.Longitude == row.Longitude
 	case geo.Elevation:
-		elevation, _ := row.Number(f) // Zero if unknown, as the library has it.
+		elevation, _ := row.Number(f)
 		return answer.Elevation == elevation
 	}
 	return strings.ToValidUTF8(texts(answer)[f], "\uFFFD") == row.Text[f]
