@@ -16,10 +16,20 @@ import (
 type Section struct {
 	config *Config
 	prefix string
+	// fallback stands in for the property called fallbackName.
+	fallbackName, fallback string
 }
 
 // Sub returns the section of the properties that begin with name and a dot.
-func (s Section) Sub(name string) Section { return Section{s.config, s.prefix + name + "."} }
+func (s Section) Sub(name string) Section {
+	return Section{config: s.config, prefix: s.prefix + name + "."}
+}
+
+// WithDefault returns s with another default for the setting called name.
+func (s Section) WithDefault(name, text string) Section {
+	s.fallbackName, s.fallback = name, text
+	return s
+}
 
 // Root returns the section that holds every property.
 func (s Section) Root() Section { return s.config.Root() }
@@ -58,7 +68,9 @@ func (s Section) within(properties []string) (names []string) {
 // Prefer [Bind], which also documents the setting.
 func (s Section) Lookup(name string) (string, bool) {
 	p, ok := s.config.ask(s.prefix + name)
-	if !ok {
+	if !ok && name == s.fallbackName {
+		return s.fallback, true
+	} else if !ok {
 		return "", false
 	}
 	text, err := s.config.resolve(p.text)

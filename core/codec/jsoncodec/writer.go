@@ -1,0 +1,158 @@
+package jsoncodec
+
+import (
+	"errors"
+	"math"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/go-faster/jx"
+	"github.com/segmentio/asm/base64"
+
+	"github.com/sluice/sluice/core/record"
+)
+
+var (
+	errRequired    = errors.New("is null, but its schema is not optional and has no default")
+	errInvalidText = errors.New("is text that is not UTF-8, which JSON cannot hold; read it with ByteArrayConverter")
+)
+
+// writer prints values. The zero writer ignores their schemas.
+type writer struct {
+	checkNulls      bool
+	nullsAsDefaults bool
+	base64Decimals  bool
+}
+
+// Append appends v as compact JSON, whatever its schema says. Decimals and
+// temporal values are numbers, and bytes are base64.
+func Append(dst []byte, v record.Value) ([]byte, error) { return new(writer).value(dst, v) }
+
+// AppendString appends s, which should be UTF-8, as a JSON string.
+func AppendString(dst []byte, s string) []byte {
+	w := jx.Writer{Buf: dst}
+	w.Str(s)
+	return w.Buf
+}
+
+func (w *writer) value(dst []byte, v record.Value) ([]byte, error) {
+	if literal := v.Literal(); literal != "" {
+		return append(dst, literal...), nil
+	}
+	switch v.Kind() {
+	case record.KindString:
+		if v.IsPlain() {
+			return append(append(append(dst, '"'), v.Text()...), '"'), nil
+		}
+		return appendText(dst, v.Text())
+	case record.KindObject:
+		return w.object(dst, v.Fields())
+	case record.KindArray:
+		return w.array(dst, v.Items())
+	case record.KindMap:
+		return w.pairs(dst, v.Items())
+	case record.KindNull:
+		return w.null(dst, v)
+	case record.KindBool:
+		return strconv.AppendBool(dst, v.Bool()), nil
+	case record.KindFloat32, record.KindFloat64:
+		if f := v.Float(); math.IsNaN(f) || math.IsInf(f, 0) {
+			return append(record.AppendText(append(dst, '"'), v), '"'), nil // as Jackson writes them
+		}
+		return record.AppendText(dst, v), nil
+	case record.KindBytes:
+		return appendBase64(dst, v.Bytes()), nil
+	case record.KindDecimal:
+		if !w.base64Decimals || v.Schema() == nil {
+			return append(dst, v.Text()...), nil
+		}
+		unscaled, _, err := record.AppendUnscaled(dst, v.Text(), v.Schema().Scale())
+		if err != nil {
+			return nil, err
+		}
+		return append(dst, appendBase64(unscaled, unscaled[len(dst):])[len(unscaled):]...), nil
+	default:
+		return strconv.AppendInt(dst, v.Int(), 10), nil
+	}
+}
+
+func (w *writer) null(dst []byte, v record.Value) ([]byte, error) {
+	if s := v.Schema(); s != nil && w.checkNulls {
+		if w.nullsAsDefaults && !s.Default.IsNull() {
+			return w.value(dst, v.OrDefault())
+		}
+		if !s.Optional {
+			return nil, errRequired
+		}
+	}
+	return append(dst, "null"...), nil
+}
+
+func (w *writer) object(dst []byte, fields []record.Field) (_ []byte, err error) {
+	dst = append(dst, '{')
+	for i := range fields {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		f := &fields[i]
+		if dst, err = appendText(dst, f.Name); err == nil {
+			dst, err = w.value(append(dst, ':'), f.Value)
+		}
+		if err != nil {
+			return nil, record.InField(f.Name, err)
+		}
+	}
+	return append(dst, '}'), nil
+}
+
+func (w *writer) array(dst []byte, items []record.Value) (_ []byte, err error) {
+	dst = append(dst, '[')
+	for i, item := range items {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		if dst, err = w.value(dst, item); err != nil {
+			return nil, record.InItem(i, err)
+		}
+	}
+	return append(dst, ']'), nil
+}
+
+func (w *writer) pairs(dst []byte, items []record.Value) (_ []byte, err error) {
+	dst = append(dst, '[')
+	for i := 0; i < len(items); i += 2 {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		if dst, err = w.array(dst, items[i:i+2]); err != nil {
+			return nil, record.InItem(i/2, err)
+		}
+	}
+	return append(dst, ']'), nil
+}
+
+var needsCare = func() (table [256]bool) {
+	for c := range table {
+		table[c] = c < ' ' || c == '"' || c == '\\' || c >= utf8.RuneSelf
+	}
+	return table
+}()
+
+func appendText(dst []byte, s string) ([]byte, error) {
+	for i := range len(s) {
+		if needsCare[s[i]] {
+			if !utf8.ValidString(s[i:]) {
+				return nil, errInvalidText
+			}
+			return AppendString(dst, s), nil
+		}
+	}
+	return append(append(append(dst, '"'), s...), '"'), nil
+}
+
+func appendBase64(dst, data []byte) []byte {
+	size := base64.StdEncoding.EncodedLen(len(data))
+	dst = append(append(dst, '"'), make([]byte, size)...)
+	base64.StdEncoding.Encode(dst[len(dst)-size:], data)
+	return append(dst, '"')
+}

@@ -1,0 +1,54 @@
+package pipeline
+
+import (
+	"github.com/sluice/sluice/core/record"
+)
+
+// Batch collects what a worker makes. It owns its messages' bytes until Reset,
+// so keep it until Kafka has acknowledged them. The zero Batch is ready.
+type Batch struct {
+	// Messages are the results and the dead letters, in the order of their inputs.
+	Messages []record.Message
+	// Rejected are the bad records that were tolerated, with or without a dead letter.
+	Rejected []*RecordError
+	Counts
+
+	arena record.Arena
+}
+
+// Counts say what became of records.
+type Counts struct {
+	In           int
+	Out          int // results; one input can make several
+	Filtered     int // inputs that a transform dropped
+	DeadLettered int
+	Skipped      int // bad records with no dead-letter topic to go to
+	LookupMisses int
+}
+
+// Add adds other to c.
+func (c *Counts) Add(other Counts) {
+	c.In += other.In
+	c.Out += other.Out
+	c.Filtered += other.Filtered
+	c.DeadLettered += other.DeadLettered
+	c.Skipped += other.Skipped
+	c.LookupMisses += other.LookupMisses
+}
+
+// Reset empties the batch, and keeps its memory.
+func (b *Batch) Reset() {
+	b.Messages, b.Rejected, b.Counts = b.Messages[:0], b.Rejected[:0], Counts{}
+	b.arena.Reset()
+}
+
+func (b *Batch) cloneHeaders(headers []record.Header) []record.Header {
+	if len(headers) == 0 {
+		return nil
+	}
+	own := append(b.arena.Headers(len(headers)), headers...)
+	for i, h := range own {
+		own[i] = record.Header{Key: record.TextOf(b.arena.CloneBytes(record.BytesOf(h.Key))), Value: b.arena.CloneBytes(h.Value)}
+	}
+	return own
+}

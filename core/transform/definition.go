@@ -1,0 +1,136 @@
+package transform
+
+import (
+	"strings"
+
+	"github.com/sluice/sluice/core/config"
+	"github.com/sluice/sluice/core/record"
+)
+
+// About describes a class, for the config loader and for the reference docs.
+type About struct {
+	// Class is the Java class name, without $Key or $Value.
+	Class string
+	// Aliases are other whole names for it.
+	Aliases []string
+	// Summary is a sentence or two, and Notes any further paragraphs, in Markdown.
+	Summary, Notes string
+	// Differences lists where it departs from the original class.
+	Differences []string
+	// Examples are shown in the reference, and run as tests.
+	Examples []Example
+
+	// Sided says that a Transform's class ends in $Key or $Value, as an Editor's always does.
+	Sided bool
+	// EditsNull has an Editor called for nulls, which otherwise pass through.
+	EditsNull bool
+	// IgnoresKey says that it never reads the key, so that the key need not be
+	// decoded. It goes without saying for a class that ends in $Value.
+	IgnoresKey bool
+}
+
+// Example is a use of a transform, with its result.
+type Example struct {
+	Title string
+	// Side picks $Key or $Value.
+	Side record.Side
+	// Settings are properties, one a line, without the transforms.NAME. prefix.
+	Settings string
+	In       Sample
+	// Out is the records that come out: none if In is dropped.
+	Out []Sample
+	// Error is part of the message, if In is a bad record.
+	Error string
+}
+
+// Sample is a record in an [Example].
+type Sample struct {
+	// Topic is "orders" if it is empty.
+	Topic string
+	// Key and Value are JSON, plain or in a schema envelope, or empty for null.
+	Key, Value string
+	// Headers are NAME=VALUE.
+	Headers []string
+	// Timestamp, where it is zero, is 2020-09-24T20:45:00.123Z.
+	Timestamp int64
+}
+
+// Definition is a class of transform or predicate.
+type Definition struct {
+	About
+	Settings    []config.Setting
+	IsPredicate bool
+
+	build func(*Setup, *Step)
+}
+
+// DefineEditor defines a class from the struct T, whose pointer is an [Editor].
+func DefineEditor[T any, P interface {
+	*T
+	Editor
+}](about About) Definition {
+	about.Sided = true
+	return define(about, func(t P, s *Setup, step *Step) {
+		step.transform = &sideEditor{t, s.Side, about.EditsNull}
+	})
+}
+
+// Define defines a class from the struct T, whose pointer is a [Transform].
+func Define[T any, P interface {
+	*T
+	Transform
+}](about About) Definition {
+	return define(about, func(t P, _ *Setup, step *Step) { step.transform = t })
+}
+
+// DefinePredicate defines a class from the struct T, whose pointer is a [Predicate].
+func DefinePredicate[T any, P interface {
+	*T
+	Predicate
+}](about About) Definition {
+	d := define(about, func(t P, _ *Setup, step *Step) { step.predicate = t })
+	d.IsPredicate = true
+	return d
+}
+
+func define[T any, P interface{ *T }](about About, install func(P, *Setup, *Step)) Definition {
+	return Definition{About: about, Settings: config.Describe[T](), build: func(s *Setup, step *Step) {
+		t := new(T)
+		valid := config.Bind(s.Section, t)
+		if p, ok := any(t).(Preparer); ok && valid {
+			p.Prepare(s)
+		}
+		install(t, s, step)
+	}}
+}
+
+type sideEditor struct {
+	editor    Editor
+	side      record.Side
+	editsNull bool
+}
+
+func (e *sideEditor) Apply(a *record.Arena, r *record.Record, next Next) error {
+	if v := r.Side(e.side); !v.IsNull() || e.editsNull {
+		edited, err := e.editor.Edit(a, r, *v)
+		if err != nil {
+			return err
+		}
+		*v = edited
+	}
+	return next(r)
+}
+
+// Names lists what a config can call the class.
+func (d *Definition) Names() []string {
+	if d.Sided {
+		return append([]string{d.Class + "$Value", d.Class + "$Key"}, d.Aliases...)
+	}
+	return append([]string{d.Class}, d.Aliases...)
+}
+
+// ShortName returns class without its package.
+func ShortName(class string) string { return class[strings.LastIndexByte(class, '.')+1:] }
+
+// Catalog is the transforms and predicates that a config can name.
+type Catalog []Definition

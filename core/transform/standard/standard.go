@@ -1,0 +1,17 @@
+// Package standard gathers every transform and predicate that comes with sluice.
+package standard
+
+import (
+	"slices"
+
+	"github.com/sluice/sluice/core/transform"
+	"github.com/sluice/sluice/core/transform/apache"
+)
+
+// Catalog returns the built-in classes, followed by any of your own.
+func Catalog(own ...transform.Definition) transform.Catalog {
+	return slices.Concat(
+		apache.Catalog(),
+		own,
+	)
+}

@@ -1,0 +1,83 @@
+// Package transform defines transforms and predicates, and builds the chain that
+// a config asks for. The transforms themselves are in the packages beneath it.
+//
+// A transform is one struct. Its tagged fields are its settings (see
+// [config.Setting]), and it has an Edit, Apply or Test method. One instance
+// serves every worker, so it must be safe for concurrent use, and must not keep
+// anything of a record without cloning it.
+//
+// An error that a transform returns is the record's fault, unless it is a
+// [record.Outage]. It names the field, with [record.InField], and never quotes it.
+package transform
+
+import (
+	"github.com/sluice/sluice/core/config"
+	"github.com/sluice/sluice/core/field"
+	"github.com/sluice/sluice/core/record"
+)
+
+// Editor changes a record's key or value, as its class's $Key or $Value says.
+// Most transforms are Editors.
+type Editor interface {
+	// Edit returns what v, one side of r, becomes. It may also set r's Meta.
+	Edit(a *record.Arena, r *record.Record, v record.Value) (record.Value, error)
+}
+
+// Next hands a record to the rest of the chain, which may change it.
+type Next func(*record.Record) error
+
+// Transform works on whole records.
+type Transform interface {
+	// Apply calls next for each record that r becomes: never, to drop it. It
+	// returns next's error as it is.
+	Apply(a *record.Arena, r *record.Record, next Next) error
+}
+
+// Predicate decides whether a transform applies to a record.
+type Predicate interface {
+	Test(r *record.Record) bool
+}
+
+// Preparer is a transform or predicate that has work to do once its settings are bound.
+type Preparer interface {
+	// Prepare parses and checks whatever does not depend on a record. It
+	// records problems with s.Fail.
+	Prepare(s *Setup)
+}
+
+// Setup is what a transform is prepared from.
+type Setup struct {
+	// Section holds the transform's settings.
+	config.Section
+	Environment
+	// Class is the name that the config used, with any $Key or $Value.
+	Class string
+	Side  record.Side
+	// Syntax is the transform's field.syntax.version.
+	Syntax field.Syntax
+}
+
+// Environment is what transforms may ask of the program that runs them.
+type Environment struct {
+	// LocalFile returns the path of a file that has the content at location,
+	// which may be an s3:// address. Nil takes every location for a path.
+	LocalFile func(location string) (string, error)
+}
+
+// Path parses text, which the setting called name gave.
+func (s *Setup) Path(name, text string) field.Path {
+	p, err := field.Parse(text, s.Syntax)
+	if err != nil {
+		s.Fail(name, err)
+	}
+	return p
+}
+
+// Paths is [Setup.Path] for a list.
+func (s *Setup) Paths(name string, texts []string) []field.Path {
+	paths := make([]field.Path, len(texts))
+	for i, text := range texts {
+		paths[i] = s.Path(name, text)
+	}
+	return paths
+}
