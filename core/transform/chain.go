@@ -42,8 +42,14 @@ type Step struct {
 
 // Apply runs the step's transform if its predicate allows, and else passes r on.
 func (s *Step) Apply(a *record.Arena, r *record.Record, next Next) error {
-	if s.predicate != nil && s.predicate.Test(r) == s.Negate {
-		return next(r)
+	if s.predicate != nil {
+		passed, err := s.predicate.Test(r)
+		if err != nil {
+			return fmt.Errorf("predicate %s: %w", s.Predicate, err)
+		}
+		if passed == s.Negate {
+			return next(r)
+		}
 	}
 	return s.transform.Apply(a, r, next)
 }

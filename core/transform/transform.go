@@ -35,7 +35,7 @@ type Transform interface {
 
 // Predicate decides whether a transform applies to a record.
 type Predicate interface {
-	Test(r *record.Record) bool
+	Test(r *record.Record) (bool, error)
 }
 
 // Preparer is a transform or predicate that has work to do once its settings are bound.
