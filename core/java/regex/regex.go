@@ -21,6 +21,7 @@ type Pattern struct {
 	source       string
 	groups       []group // by number; 0 is the whole match
 	whole, first program
+	impossible   bool
 }
 
 // A program is one expression, compiled for each engine that can run it.
@@ -38,7 +39,7 @@ func Compile(pattern string) (*Pattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Pattern{source: pattern, groups: t.groups}
+	p := &Pattern{source: pattern, groups: t.groups, impossible: t.impossible}
 	if p.whole, err = t.compile(`\A(?:%s)\z`); err != nil {
 		return nil, err
 	}
@@ -73,6 +74,10 @@ func (p *Pattern) UnmarshalText(text []byte) error {
 
 // String returns the pattern as it was written.
 func (p *Pattern) String() string { return p.source }
+
+// CanMatchALine is false for a pattern that plainly matches no single line, such
+// as (.*)$TOPIC, where a shell variable was never filled in.
+func (p *Pattern) CanMatchALine() bool { return !p.impossible }
 
 // Matches reports whether the whole of text matches, as Matcher.matches does.
 // It fails only when a pattern that needs backtracking runs out of time.

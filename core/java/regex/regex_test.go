@@ -79,6 +79,14 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestCanMatchALine(t *testing.T) {
+	for pattern, want := range map[string]bool{`(.*)$TOPIC`: false, `a$b|c$d`: false, `a$b|c`: true, `a$b*`: true, `(a$b)?`: true, `a\$b`: true} {
+		if got := compile(t, pattern).CanMatchALine(); got != want {
+			t.Errorf("%s: got %v", pattern, got)
+		}
+	}
+}
+
 func TestNestedRepetitionIsBounded(t *testing.T) {
 	text := strings.Repeat("a", 100)
 	if matched, err := compile(t, `^(a+)+b$`).Matches(text); matched || err != nil {

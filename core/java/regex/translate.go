@@ -24,6 +24,8 @@ type fragment struct {
 	// shortest and longest bound the length of a match.
 	shortest, longest int
 	branches          bool
+	// impossible means that every alternative goes on after the end of a line.
+	impossible bool
 }
 
 func literally(syntax string, length int) fragment {
@@ -67,7 +69,7 @@ func translate(pattern string) (*translation, error) {
 
 func (p *parser) alternatives() fragment {
 	var exact, plain strings.Builder
-	all, current := fragment{shortest: unbounded}, fragment{}
+	all, current, ended := fragment{shortest: unbounded, impossible: true}, fragment{}, false
 	for {
 		if p.skipComments(); p.more() && !p.at("|") && !p.at(")") {
 			next := p.term()
@@ -75,17 +77,20 @@ func (p *parser) alternatives() fragment {
 			plain.WriteString(next.plain)
 			current.shortest = min(current.shortest+next.shortest, unbounded)
 			current.longest = min(current.longest+next.longest, unbounded)
+			current.impossible = current.impossible || ended && next.shortest > 0
+			ended = ended || next.plain == `\z`
 			all.branches = all.branches || next.branches
 			continue
 		}
 		all.shortest, all.longest = min(all.shortest, current.shortest), max(all.longest, current.longest)
+		all.impossible = all.impossible && current.impossible
 		if !p.accept("|") {
 			all.exact, all.plain = exact.String(), plain.String()
 			return all
 		}
 		exact.WriteByte('|')
 		plain.WriteByte('|')
-		current, all.branches = fragment{}, true
+		current, ended, all.branches = fragment{}, false, true
 	}
 }
 

@@ -9,5 +9,9 @@ const classPrefix = "org.apache.kafka.connect.transforms."
 func Catalog() transform.Catalog {
 	return transform.Catalog{
 		hoistFieldDefinition,
+		regexRouterDefinition,
+		timestampConverterDefinition,
+		timestampRouterDefinition,
+		topicNameMatchesDefinition,
 	}
 }

@@ -1,0 +1,32 @@
+package apache
+
+import (
+	"strings"
+
+	"github.com/sluice/sluice/core/cache"
+	"github.com/sluice/sluice/core/java/regex"
+	"github.com/sluice/sluice/core/record"
+	"github.com/sluice/sluice/core/transform"
+)
+
+var topicNameMatchesDefinition = transform.DefinePredicate[topicNameMatches](transform.About{
+	Class:      classPrefix + "predicates.TopicNameMatches",
+	Summary:    "Passes a record whose whole topic name, after any earlier routers, matches a [regular expression](patterns.md#regular-expressions).",
+	IgnoresKey: true,
+})
+
+type topicNameMatches struct {
+	Pattern regex.Pattern `config:"pattern" required:"" doc:"The regular expression."`
+
+	known cache.Cache[string, bool]
+}
+
+func (p *topicNameMatches) Test(r *record.Record) (matched bool, err error) {
+	matched, known := p.known.Get(r.Topic)
+	if !known {
+		if matched, err = p.Pattern.Matches(r.Topic); err == nil {
+			p.known.Put(strings.Clone(r.Topic), matched)
+		}
+	}
+	return matched, err
+}
