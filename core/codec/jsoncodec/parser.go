@@ -37,7 +37,6 @@ func (p *Parser) Parse(a *record.Arena, data []byte) (record.Value, error) {
 	if !utf8.Valid(data) {
 		return record.Value{}, explain(data, errNotUTF8)
 	}
-	data = bytes.TrimRight(data, " \t\r\n")
 	p.tokens.ResetBytes(data)
 	p.arena, p.escapes = a, bytes.IndexByte(data, '\\') >= 0
 	p.fields, p.items = p.fields[:0], p.items[:0]

@@ -1,0 +1,26 @@
+// Package awsconfig loads the AWS SDK's configuration, once, when it is first needed.
+package awsconfig
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/config"
+)
+
+// Loader returns the SDK's configuration.
+type Loader func() (aws.Config, error)
+
+// Lazy returns a Loader for the SDK's usual sources. A config that names nothing
+// on AWS never pays for it.
+func Lazy() Loader {
+	return sync.OnceValues(func() (aws.Config, error) {
+		cfg, err := config.LoadDefaultConfig(context.Background())
+		if err != nil {
+			return cfg, fmt.Errorf("loading the AWS configuration: %w", err)
+		}
+		return cfg, nil
+	})
+}

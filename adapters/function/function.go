@@ -1,0 +1,96 @@
+// Package function is what the three Lambda functions share: their environment,
+// their start, their deadline and their report of each invocation.
+package function
+
+import (
+	"context"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-lambda-go/lambda"
+	"github.com/kelseyhightower/envconfig"
+
+	"github.com/sluice/sluice/adapters/wiring"
+	"github.com/sluice/sluice/core/config"
+	"github.com/sluice/sluice/core/transform"
+)
+
+// Handler does one function's work. It must be safe for concurrent use.
+type Handler interface {
+	// Handle answers an event, whose bytes the next invocation overwrites, and
+	// notes what it did in report. The context ends a little before Lambda's deadline.
+	Handle(ctx context.Context, event []byte, report *Report) ([]byte, error)
+}
+
+type environment struct {
+	Pipeline   string `envconfig:"PIPELINE" required:"true"`
+	Connection string `envconfig:"CONNECTION"`
+}
+
+// Start runs the function that newHandler makes, and does not return.
+func Start[H Handler](transforms transform.Catalog, newHandler func(context.Context, *wiring.Setup) (H, error)) {
+	f := &runner{log: os.Stdout, build: func(ctx context.Context) (Handler, error) {
+		var env environment
+		if err := envconfig.Process("SLUICE", &env); err != nil {
+			return nil, config.Invalid("SLUICE_PIPELINE", "is not set; give the pipeline's paths, s3:// addresses or text")
+		}
+		sources := wiring.Sources{Pipeline: []string{env.Pipeline}, Connection: env.Connection, Transforms: transforms}
+		if !wiring.IsText(env.Pipeline) {
+			sources.Pipeline = config.SplitList(env.Pipeline)
+		}
+		setup, err := wiring.Load(ctx, sources)
+		if err != nil {
+			return nil, err
+		}
+		return newHandler(ctx, setup)
+	}}
+	// Lambda allows ten seconds to start. What fails here is tried again, and reported, by each invocation.
+	ctx, cancel := context.WithTimeout(context.Background(), 9*time.Second)
+	_, _ = f.ready(ctx)
+	cancel()
+	lambda.Start(f)
+}
+
+type runner struct {
+	log   *os.File
+	build func(context.Context) (Handler, error)
+
+	mu      sync.Mutex
+	handler Handler
+}
+
+func (f *runner) ready(ctx context.Context) (Handler, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.handler == nil {
+		handler, err := f.build(ctx)
+		if err != nil {
+			return nil, err
+		}
+		f.handler = handler
+	}
+	return f.handler, nil
+}
+
+// Invoke implements [lambda.Handler].
+func (f *runner) Invoke(ctx context.Context, event []byte) (reply []byte, err error) {
+	start := time.Now()
+	if deadline, ok := ctx.Deadline(); ok {
+		// An error says why; a timeout says nothing, and costs a cold start.
+		margin := min(max(deadline.Sub(start)/10, 250*time.Millisecond), 2*time.Second, deadline.Sub(start)/2)
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-margin))
+		defer cancel()
+	}
+	var report Report
+	handler, err := f.ready(ctx)
+	if err == nil {
+		reply, err = handler.Handle(ctx, event, &report)
+	}
+	if err != nil {
+		report.Err = err
+	}
+	_, _ = f.log.Write(report.appendLine(ctx, nil, time.Since(start))) // there is nowhere to report a failed log
+	return reply, err
+}

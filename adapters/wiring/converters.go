@@ -1,0 +1,11 @@
+package wiring
+
+import (
+	"github.com/sluice/sluice/core/codec"
+	"github.com/sluice/sluice/core/codec/jsoncodec"
+	"github.com/sluice/sluice/core/codec/plain"
+)
+
+func (s *Setup) converters(_ bool) codec.Catalog {
+	return codec.Catalog{plain.StringConverter, plain.ByteArrayConverter, jsoncodec.Converter}
+}

@@ -1,0 +1,89 @@
+// Package wiring turns the locations of a pipeline and a connection into working
+// parts. The functions and the command all start here.
+package wiring
+
+import (
+	"context"
+	"sync"
+
+	"github.com/sluice/sluice/adapters/awsconfig"
+	"github.com/sluice/sluice/adapters/kafka"
+	"github.com/sluice/sluice/adapters/s3"
+	"github.com/sluice/sluice/core/config"
+	"github.com/sluice/sluice/core/pipeline"
+	"github.com/sluice/sluice/core/transform"
+)
+
+// Sources say where the config is.
+type Sources struct {
+	// Pipeline has paths, s3:// addresses or config text. Later ones override earlier ones.
+	Pipeline []string
+	// Connection is a path, a name, a Secrets Manager ARN or properties text, or empty.
+	Connection string
+	Transforms transform.Catalog
+}
+
+// Setup is a loaded config, and the services that it can name.
+type Setup struct {
+	// Config holds the pipeline's properties, overridden by the connection's.
+	Config *config.Config
+	AWS    awsconfig.Loader
+	S3     *s3.Client
+	// Cluster returns the cluster that the config names. The first call reads the
+	// connection's settings, and records their problems in Config.
+	Cluster func() *kafka.Cluster
+
+	transforms transform.Catalog
+}
+
+// Load reads and parses the sources. It checks no settings.
+func Load(ctx context.Context, sources Sources) (*Setup, error) {
+	s := &Setup{AWS: awsconfig.Lazy(), transforms: sources.Transforms}
+	s.S3 = s3.New(s.AWS)
+	var files []config.Source
+	for _, location := range sources.Pipeline {
+		file, err := s.readSource(ctx, location)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file)
+	}
+	if sources.Connection != "" {
+		file, err := s.readConnection(ctx, sources.Connection)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file)
+	}
+	var err error
+	s.Config, err = config.Load(config.Options{
+		Read: func(location string) ([]byte, error) { return s.read(ctx, location) },
+	}, files...)
+	s.Cluster = sync.OnceValue(func() *kafka.Cluster { return kafka.NewCluster(s.Config, s.AWS) })
+	return s, err
+}
+
+// Pipeline builds the pipeline, for a route that writes to the cluster. The error
+// lists every problem in the config, so bind the route's own settings first.
+func (s *Setup) Pipeline(ctx context.Context, route pipeline.Route) (*pipeline.Pipeline, error) {
+	options := s.options(ctx, route, false)
+	options.MaxMessageBytes = s.Cluster().MaxMessageBytes
+	return pipeline.New(s.Config, options)
+}
+
+// DryPipeline is Pipeline for a route that changes nothing outside the process:
+// it needs no broker, and registers schemas only in memory.
+func (s *Setup) DryPipeline(ctx context.Context, route pipeline.Route) (*pipeline.Pipeline, error) {
+	return pipeline.New(s.Config, s.options(ctx, route, true))
+}
+
+func (s *Setup) options(ctx context.Context, route pipeline.Route, dry bool) pipeline.Options {
+	return pipeline.Options{
+		Route:      route,
+		Transforms: s.transforms,
+		Converters: s.converters(dry),
+		Environment: transform.Environment{
+			LocalFile: func(location string) (string, error) { return s.localFile(ctx, location) },
+		},
+	}
+}

@@ -1,0 +1,104 @@
+// Package cli is the sluice command. Each subcommand is one file that parses its
+// flags, calls the package that does the work, and prints the result.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+	"golang.org/x/term"
+
+	"github.com/sluice/sluice/adapters/wiring"
+	"github.com/sluice/sluice/core/config"
+	"github.com/sluice/sluice/core/transform"
+)
+
+// The exit statuses.
+const (
+	statusDone   = 0
+	statusFailed = 1 // a record or a service failed
+	statusMisuse = 2 // the command line or the config is wrong
+)
+
+type commands struct {
+	// Start here.
+
+	// Work on a pipeline.
+
+	// Move records.
+
+	// Talk to a cluster.
+
+	// Geolocation.
+
+	// Try the functions.
+}
+
+// Main runs the command with the given transforms, and exits.
+func Main(transforms transform.Catalog) {
+	os.Exit(run(&app{os.Stdin, os.Stdout, os.Stderr, transforms}, os.Args[1:]))
+}
+
+func run(a *app, args []string) int {
+	parser := kong.Must(new(commands),
+		kong.Name("sluice"),
+		kong.Description("Kafka Connect without a cluster. Try: sluice demo"),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
+	)
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	parsed, err := parser.Parse(args)
+	if err != nil {
+		fmt.Fprintf(a.stderr, "sluice: %v\nSee sluice --help, or sluice COMMAND --help.\n", err)
+		return statusMisuse
+	}
+	parsed.BindTo(context.Background(), (*context.Context)(nil))
+	if err = parsed.Run(a); err == nil {
+		return statusDone
+	}
+	fmt.Fprintf(a.stderr, "sluice: %v\n", err)
+	if config.IsInvalid(err) || errors.As(err, new(misuse)) {
+		return statusMisuse
+	}
+	return statusFailed
+}
+
+// misuse marks an error in the command line.
+type misuse struct{ error }
+
+// app is what every subcommand's Run is given, after a context.
+type app struct {
+	stdin          *os.File
+	stdout, stderr io.Writer
+	transforms     transform.Catalog
+}
+
+// untilInterrupted is for a subcommand that must tidy up: its context ends at
+// the first interrupt, and the second ends the process as usual.
+func untilInterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// configFlags name a pipeline and a connection.
+type configFlags struct {
+	Pipeline   []string `short:"p" sep:"none" placeholder:"FILE" help:"A Connect config, as .properties or JSON. Repeat it: later files override earlier ones."`
+	Connection string   `short:"c" placeholder:"FILE_OR_NAME" help:"A Kafka client properties file, the name of one in your config directory, or a Secrets Manager ARN."`
+}
+
+func (f configFlags) load(ctx context.Context, a *app) (*wiring.Setup, error) {
+	return wiring.Load(ctx, wiring.Sources{Pipeline: f.Pipeline, Connection: f.Connection, Transforms: a.transforms})
+}

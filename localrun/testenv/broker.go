@@ -1,0 +1,82 @@
+package testenv
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/sluice/sluice/localrun/embedded"
+)
+
+// Broker starts an embedded broker for the length of the test.
+func Broker(t testing.TB, options ...kfake.Opt) *embedded.Broker {
+	t.Helper()
+	b, err := embedded.StartBroker(options...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(b.Close)
+	return b
+}
+
+// Client returns a plain client of b for the length of the test.
+func Client(t testing.TB, b *embedded.Broker, options ...kgo.Opt) *kgo.Client {
+	t.Helper()
+	client, err := kgo.NewClient(append(options, kgo.SeedBrokers(b.Address()), kgo.AllowAutoTopicCreation())...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(client.Close)
+	return client
+}
+
+// Records returns the committed records of topic, by partition and offset, as a
+// client that shares no code with sluice reads them.
+func Records(t testing.TB, b *embedded.Broker, topic string) (records []*kgo.Record) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	client := Client(t, b, kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(), kgo.FetchMaxWait(50*time.Millisecond))
+	defer client.Close()
+	ends, err := kadm.NewClient(client).ListCommittedOffsets(ctx, topic)
+	if err != nil {
+		t.Fatal(err)
+	}
+	unread := map[int32]int64{}
+	for partition, end := range ends[topic] {
+		if end.Err == nil && end.Offset > 0 {
+			unread[partition] = end.Offset
+		}
+	}
+	for client.AddConsumeTopics(topic); len(unread) > 0; {
+		fetches := client.PollFetches(ctx)
+		if err := fetches.Err(); err != nil {
+			t.Fatal(err)
+		}
+		for r := range fetches.RecordsAll() {
+			if !r.Attrs.IsControl() {
+				records = append(records, r)
+			}
+			if r.Offset+1 >= unread[r.Partition] {
+				delete(unread, r.Partition)
+			}
+		}
+	}
+	slices.SortStableFunc(records, func(a, b *kgo.Record) int { return cmp.Compare(a.Partition, b.Partition) })
+	return records
+}
+
+// Values returns the values of [Records], as text.
+func Values(t testing.TB, b *embedded.Broker, topic string) (values []string) {
+	t.Helper()
+	for _, r := range Records(t, b, topic) {
+		values = append(values, string(r.Value))
+	}
+	return values
+}

@@ -1,0 +1,85 @@
+// Package testenv gives tests what lies outside their package: the built
+// binaries, outside programs, others' files, and a broker to talk to.
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"testing"
+)
+
+// Root returns the path of the repository.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Dir(filepath.Dir(filepath.Dir(file)))
+}
+
+// Missing skips the test for want of something, or fails it in CI, which provides everything.
+func Missing(t testing.TB, why string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatal(why)
+	}
+	t.Skip(why)
+}
+
+// Shared returns the path of name in ../shared, which holds files that belong to others.
+func Shared(t testing.TB, name string) string {
+	t.Helper()
+	path := filepath.Join(Root(), "..", "shared", name)
+	if _, err := os.Stat(path); err != nil {
+		Missing(t, "needs ../shared/"+name+", which is not ours to include")
+	}
+	return path
+}
+
+// Program returns the path of an outside program, from .tools/bin or the PATH.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(filepath.Join(Root(), ".tools", "bin", name))
+	if err != nil {
+		path, err = exec.LookPath(name)
+	}
+	if err != nil {
+		Missing(t, "needs "+name+", which .ci/install provides")
+	}
+	return path
+}
+
+var builds sync.Map
+
+// Binary brings "sluice", or the function "kafka", "s3" or "http", up to date
+// as make build would, and returns its path.
+func Binary(t testing.TB, name string) string {
+	t.Helper()
+	target := "bin/" + name + "/bootstrap"
+	if name == "sluice" {
+		target = "bin/sluice"
+	}
+	build, _ := builds.LoadOrStore(name, sync.OnceValues(exec.Command(Program(t, "make"), "-sC", Root(), target).CombinedOutput))
+	if out, err := build.(func() ([]byte, error))(); err != nil {
+		t.Fatalf("make %s: %v\n%s", target, err, out)
+	}
+	return filepath.Join(Root(), target)
+}
+
+// File writes content to a file called name in a new temporary folder, and returns its path.
+func File(t testing.TB, name, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// Env returns an environment that leads the AWS SDK nowhere but where extra points it.
+func Env(extra ...string) []string {
+	return append([]string{
+		"PATH=" + os.Getenv("PATH"), "AWS_EC2_METADATA_DISABLED=true", "AWS_REGION=us-east-1",
+		"AWS_ACCESS_KEY_ID=testing", "AWS_SECRET_ACCESS_KEY=testing", "AWS_ENDPOINT_URL=http://127.0.0.1:1",
+	}, extra...)
+}
