@@ -6,12 +6,14 @@ import (
 
 	"github.com/sluice/sluice/core/transform"
 	"github.com/sluice/sluice/core/transform/apache"
+	"github.com/sluice/sluice/core/transform/ip2location"
 )
 
 // Catalog returns the built-in classes, followed by any of your own.
 func Catalog(own ...transform.Definition) transform.Catalog {
 	return slices.Concat(
 		apache.Catalog(),
+		ip2location.Catalog(),
 		own,
 	)
 }
