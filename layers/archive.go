@@ -2,6 +2,7 @@ package layers
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -16,7 +17,7 @@ import (
 )
 
 // unzip unpacks the one database in the archive at source into dir, and returns its path.
-func unzip(source, dir string) (string, error) {
+func unzip(ctx context.Context, source, dir string) (string, error) {
 	archive, err := zip.OpenReader(source)
 	if err != nil {
 		return "", fmt.Errorf("%w; download it again", err)
@@ -45,15 +46,15 @@ func unzip(source, dir string) (string, error) {
 	}
 	defer in.Close()
 	unpacked := filepath.Join(dir, filepath.Base(entry.Name))
-	return unpacked, create(unpacked, func(out io.Writer) error {
+	return unpacked, create(ctx, unpacked, func(out io.Writer) error {
 		_, err := io.Copy(out, in)
 		return err
 	})
 }
 
 // writeZip writes a layer that holds the given database, and returns the layer's size.
-func writeZip(layer, database string) (int64, error) {
-	err := create(layer, func(out io.Writer) error {
+func writeZip(ctx context.Context, layer, database string) (Size, error) {
+	err := create(ctx, layer, func(out io.Writer) error {
 		// A fixed time and mode keep the layer reproducible, and readable by Lambda's user.
 		header := &zip.FileHeader{Name: entryName, Method: zip.Deflate, Modified: time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)}
 		header.SetMode(0o644)
@@ -71,11 +72,11 @@ func writeZip(layer, database string) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return info.Size(), nil
+	return Size(info.Size()), nil
 }
 
-func copyFile(to, from string) error {
-	return create(to, func(out io.Writer) error { return copyTo(out, from) })
+func copyFile(ctx context.Context, to, from string) error {
+	return create(ctx, to, func(out io.Writer) error { return copyTo(out, from) })
 }
 
 func copyTo(out io.Writer, path string) error {
@@ -89,14 +90,27 @@ func copyTo(out io.Writer, path string) error {
 }
 
 // create makes a file of what write writes.
-func create(path string, write func(io.Writer) error) error {
+func create(ctx context.Context, path string, write func(io.Writer) error) error {
 	f, err := os.Create(path)
 	if err != nil {
 		return err
 	}
-	out := bufio.NewWriterSize(f, 1<<18)
+	out := bufio.NewWriterSize(interruptible{ctx, f}, 1<<18)
 	if err = write(out); err == nil {
 		err = out.Flush()
 	}
 	return errors.Join(err, f.Close())
+}
+
+// interruptible fails once its context ends, so that a long copy does too.
+type interruptible struct {
+	ctx context.Context
+	out io.Writer
+}
+
+func (w interruptible) Write(b []byte) (int, error) {
+	if err := w.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return w.out.Write(b)
 }

@@ -2,6 +2,7 @@
 package layers
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -16,8 +17,10 @@ const (
 	DatabasePath = "/opt/" + entryName
 	entryName    = "geo/IP2LOCATION.BIN"
 
-	// Quota is what Lambda allows a function and its layers together, unzipped, in bytes.
-	Quota = 250 << 20
+	// Quota is what Lambda allows a function and its layers together, unzipped.
+	Quota Size = 250 << 20
+	// functionRoom is what a layer must leave, about the size of the smallest of sluice's functions.
+	functionRoom Size = 20 << 20
 )
 
 // Options say what to keep of a database. The zero value keeps the file as it is.
@@ -27,30 +30,6 @@ type Options struct {
 	IPv4Only bool
 }
 
-// A Database describes a BIN file.
-type Database struct {
-	Header geo.Header
-	Fields geo.Fields
-	Size   int64
-}
-
-// Ranges returns the number of IPv4 and IPv6 ranges.
-func (d Database) Ranges() (ipv4, ipv6 int) {
-	return int(d.Header.IPv4Rows) - 1, max(int(d.Header.IPv6Rows)-1, 0)
-}
-
-// A Report says what [Build] did.
-type Report struct {
-	Source, Result Database
-	// ZipSize is the size of the layer, or zero if the result was written bare.
-	ZipSize int64
-	// Checked counts the addresses that were compared with ip2location-go.
-	Checked int
-}
-
-// Headroom returns the bytes that the result leaves of the [Quota].
-func (r Report) Headroom() int64 { return Quota - r.Result.Size }
-
 // An InputError says that the source or the options are wrong, not that the work failed.
 type InputError struct{ error }
 
@@ -59,7 +38,7 @@ func (e InputError) Unwrap() error { return e.error }
 // Build makes a layer at output from source, a BIN file or a zip that holds one. If output ends in
 // ".bin" it gets the bare database, which may be of any size. The same database and options always
 // give the same bytes, and output is replaced only by a finished, verified file.
-func Build(source, output string, options Options) (Report, error) {
+func Build(ctx context.Context, source, output string, options Options) (Report, error) {
 	if sameFile(source, output) {
 		return Report{}, InputError{fmt.Errorf("the output would replace its source, %s; name another file", source)}
 	}
@@ -70,7 +49,7 @@ func Build(source, output string, options Options) (Report, error) {
 	}
 	defer os.RemoveAll(scratch)
 
-	from, err := openSource(source, scratch)
+	from, err := openSource(ctx, source, scratch)
 	if err != nil {
 		return Report{}, InputError{err}
 	}
@@ -80,7 +59,7 @@ func Build(source, output string, options Options) (Report, error) {
 	}
 	to := from
 	if options != (Options{}) {
-		if to, err = slim(from.db, filepath.Join(scratch, "slim"), options); err != nil {
+		if to, err = slim(ctx, from.db, filepath.Join(scratch, "slim"), options); err != nil {
 			return Report{}, err
 		}
 		defer to.db.Close()
@@ -88,19 +67,19 @@ func Build(source, output string, options Options) (Report, error) {
 
 	report := Report{Source: from.Database, Result: to.Database}
 	bare := isBIN(output)
-	if !bare && report.Headroom() <= 0 {
-		return report, fmt.Errorf("the database takes %s, and Lambda allows a function and its layers %s together; "+
+	if !bare && report.Headroom() < functionRoom {
+		return report, fmt.Errorf("the database takes %s and a function some %s, but Lambda allows them %s together; "+
 			"keep less with --fields or --ipv4-only, or put the .BIN in S3 and set ip2location.bin.path=s3://BUCKET/KEY",
-			Megabytes(to.Size), Megabytes(Quota))
+			to.Size, functionRoom, Quota)
 	}
-	if report.Checked, err = verify(from, to); err != nil {
+	if report.Checked, err = verify(ctx, from, to); err != nil {
 		return report, fmt.Errorf("checking the result against its source: %w", err)
 	}
 	finished := filepath.Join(scratch, "finished")
 	if bare {
-		err = copyFile(finished, to.path)
+		err = copyFile(ctx, finished, to.path)
 	} else {
-		report.ZipSize, err = writeZip(finished, to.path)
+		report.ZipSize, err = writeZip(ctx, finished, to.path)
 	}
 	if err != nil {
 		return report, err
@@ -108,41 +87,10 @@ func Build(source, output string, options Options) (Report, error) {
 	return report, os.Rename(finished, output)
 }
 
-// Megabytes spells a size in the unit of Lambda's quotas, which is 2^20 bytes.
-func Megabytes(size int64) string { return fmt.Sprintf("%.1f MB", float64(size)/(1<<20)) }
-
 func isBIN(name string) bool { return strings.EqualFold(filepath.Ext(name), ".bin") }
 
 func sameFile(a, b string) bool {
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
-}
-
-// A file is an open database.
-type file struct {
-	Database
-	path string
-	db   *geo.DB
-}
-
-func openFile(path string) (file, error) {
-	db, err := geo.Open(path)
-	if err != nil {
-		return file{}, err
-	}
-	return file{Database{db.Header(), db.Fields(), db.Size()}, path, db}, nil
-}
-
-// openSource opens source, unpacking it into scratch first if it is a zip.
-func openSource(source, scratch string) (file, error) {
-	f, err := openFile(source)
-	if !errors.Is(err, geo.ErrZip) {
-		return f, err
-	}
-	path, err := unzip(source, scratch)
-	if err != nil {
-		return file{}, fmt.Errorf("cannot use the zip %s: %w", source, err)
-	}
-	return openFile(path)
 }

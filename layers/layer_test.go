@@ -44,7 +44,7 @@ func read(t *testing.T, path string) []byte { return must[[]byte](t)(os.ReadFile
 
 func build(t *testing.T, source, output string, options layers.Options) layers.Report {
 	t.Helper()
-	return must[layers.Report](t)(layers.Build(source, output, options))
+	return must[layers.Report](t)(layers.Build(t.Context(), source, output, options))
 }
 
 func zipped(t *testing.T, files fstest.MapFS) []byte {
@@ -73,7 +73,7 @@ func TestLayerHoldsTheDatabaseAndIsReproducible(t *testing.T) {
 	if mode := archive.File[0].Mode(); len(archive.File) != 1 || mode != 0o644 {
 		t.Errorf("the layer has %d files, the first with mode %v", len(archive.File), mode)
 	}
-	if report.ZipSize != int64(len(layer)) || report.Headroom() != 262_144_000-int64(len(source)) || report.Checked < 1000 {
+	if report.ZipSize != layers.Size(len(layer)) || report.Headroom() != 262_144_000-layers.Size(len(source)) || report.Checked < 1000 {
 		t.Errorf("the report is %+v", report)
 	}
 	if left := must[[]string](t)(filepath.Glob(".sluice*")); left != nil {
@@ -133,7 +133,7 @@ func TestBuildRefusesBadInput(t *testing.T) {
 		{zipped(t, fstest.MapFS{"a.bin": {Data: source[:100]}}), layers.Options{}, "truncated"},
 	} {
 		check(t, errors.Join(os.WriteFile("input", c.data, 0o600), os.WriteFile("layer.zip", []byte("earlier"), 0o600)))
-		_, err := layers.Build("input", "layer.zip", c.options)
+		_, err := layers.Build(t.Context(), "input", "layer.zip", c.options)
 		if _, ok := errors.AsType[layers.InputError](err); !ok || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want an input error with %q", err, c.want)
 		}
@@ -141,15 +141,15 @@ func TestBuildRefusesBadInput(t *testing.T) {
 			t.Errorf("the earlier layer was lost after %v", err)
 		}
 	}
-	if _, err := layers.Build("source.bin", "./source.bin", layers.Options{IPv4Only: true}); err == nil || !bytes.Equal(read(t, "source.bin"), source) {
+	if _, err := layers.Build(t.Context(), "source.bin", "./source.bin", layers.Options{IPv4Only: true}); err == nil || !bytes.Equal(read(t, "source.bin"), source) {
 		t.Errorf("writing over the source gave %v", err)
 	}
 }
 
 func TestBuildRefusesWhatLambdaWould(t *testing.T) {
 	inScratch(t)
-	check(t, os.Truncate("source.bin", layers.Quota))
-	if _, err := layers.Build("source.bin", "layer.zip", layers.Options{}); err == nil || !strings.Contains(err.Error(), "--fields") {
+	check(t, os.Truncate("source.bin", 240<<20))
+	if _, err := layers.Build(t.Context(), "source.bin", "layer.zip", layers.Options{}); err == nil || !strings.Contains(err.Error(), "--fields") {
 		t.Errorf("got %v, want advice on slimming", err)
 	}
 }
@@ -159,7 +159,7 @@ func TestBuildFindsDamageThatOpeningDoesNot(t *testing.T) {
 	const rowSize = 22 * 4
 	copy(source[geo.HeaderSize+geo.IndexSize+100*rowSize+8:], "\xff\xff\xff\xff")
 	check(t, os.WriteFile("source.bin", source, 0o600))
-	if _, err := layers.Build("source.bin", "layer.zip", layers.Options{}); err == nil || !strings.Contains(err.Error(), "damaged") {
+	if _, err := layers.Build(t.Context(), "source.bin", "layer.zip", layers.Options{}); err == nil || !strings.Contains(err.Error(), "damaged") {
 		t.Errorf("got %v, want an error about damage", err)
 	}
 }

@@ -2,6 +2,7 @@ package layers
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/sluice/sluice/core/geo"
 	"github.com/sluice/sluice/core/geo/binwriter"
@@ -11,7 +12,7 @@ import (
 //
 // The result has the smallest of the vendor's types that holds the fields, so that any of its
 // libraries can read it. That type's other columns are blank, which lets more ranges merge.
-func slim(source *geo.DB, path string, options Options) (file, error) {
+func slim(ctx context.Context, source *geo.DB, path string, options Options) (file, error) {
 	fields := cmp.Or(options.Fields, source.Fields()) | geo.Country
 	from, smallest := source.Header(), geo.SmallestType(fields)
 	writer := binwriter.New(geo.Header{
@@ -20,7 +21,7 @@ func slim(source *geo.DB, path string, options Options) (file, error) {
 	})
 	writer.NoIndex = from.IPv4Index == 0 // Gaining one could make the file larger.
 	err := source.NewReader(fields).Walk(!options.IPv4Only, func(r geo.Range) error {
-		return writer.Add(r.First, r.Row)
+		return cmp.Or(ctx.Err(), writer.Add(r.First, r.Row))
 	})
 	if err != nil {
 		return file{}, err

@@ -1,6 +1,7 @@
 package layers
 
 import (
+	"context"
 	"fmt"
 	"net/netip"
 
@@ -15,7 +16,7 @@ const referenceRanges = 1000
 // verify checks that result says what source does, and returns how many addresses ip2location-go
 // was asked for. Every range of the source is read, and looked up in a slimmed result; both ends
 // of an even spread of ranges are also looked up in both files with ip2location-go.
-func verify(source, result file) (checked int, err error) {
+func verify(ctx context.Context, source, result file) (checked int, err error) {
 	var witnesses []reference.DB
 	for _, path := range []string{source.path, result.path} {
 		witness, err := reference.Open(path)
@@ -56,7 +57,7 @@ func verify(source, result file) (checked int, err error) {
 				}
 			}
 		}
-		return nil
+		return ctx.Err()
 	})
 	return checked, err
 }

@@ -30,7 +30,7 @@ func TestVerifyCatchesAPlantedDifference(t *testing.T) {
 		defer f.db.Close()
 		files = append(files, f)
 	}
-	if _, err := verify(files[0], files[1]); err == nil || !strings.Contains(err.Error(), "2001:db8:1::") {
+	if _, err := verify(t.Context(), files[0], files[1]); err == nil || !strings.Contains(err.Error(), "2001:db8:1::") {
 		t.Errorf("got %v, want a difference at 2001:db8:1::", err)
 	}
 }

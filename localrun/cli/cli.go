@@ -36,6 +36,8 @@ type commands struct {
 	// Talk to a cluster.
 
 	// Geolocation.
+	Geo   geoCommand   `cmd:"" help:"Look addresses up in an IP2Location database."`
+	Layer layerCommand `cmd:"" help:"Package an IP2Location database as a Lambda layer, slimmed if need be."`
 
 	// Try the functions.
 }
