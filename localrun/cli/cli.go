@@ -30,6 +30,7 @@ type commands struct {
 	// Start here.
 
 	// Work on a pipeline.
+	Transform transformCommand `cmd:"" group:"Work on a pipeline" help:"Run records through a pipeline, with no broker, and print the results."`
 
 	// Move records.
 

@@ -1,0 +1,183 @@
+package kafkatrigger
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/go-faster/jx"
+	"github.com/segmentio/asm/base64"
+
+	"github.com/sluice/sluice/core/record"
+)
+
+var errNotKafkaEvent = errors.New(`this is not a Kafka event: it has no "records"; check the function's trigger`)
+
+// eventRecord is a record as the event has it. It borrows from the event.
+type eventRecord struct {
+	record.Meta
+	key, value payload
+}
+
+// payload is a key or a value.
+type payload struct {
+	base64 []byte // nil for a null
+	// These are set by Lambda's own Schema Registry integration.
+	format, schemaID []byte
+}
+
+// eventReader reads the records of an MSK or self-managed Kafka event, one by
+// one. aws-lambda-go's own type loses tombstones, and costs ten times as much.
+type eventReader struct {
+	tokens     jx.Decoder
+	partitions jx.ObjIter
+	records    jx.ArrIter
+	inside     bool // a partition's list
+}
+
+func (e *eventReader) open(event []byte) error {
+	e.tokens.ResetBytes(event)
+	e.inside = false
+	members, err := e.tokens.ObjIter()
+	for err == nil && members.Next() {
+		if string(members.Key()) != "records" {
+			err = e.tokens.Skip()
+		} else if e.partitions, err = e.tokens.ObjIter(); err == nil {
+			return nil
+		}
+	}
+	return errNotKafkaEvent
+}
+
+// next reads a record into r, or returns false at the end.
+func (e *eventReader) next(a *record.Arena, r *eventRecord) (_ bool, err error) {
+	for !e.inside || !e.records.Next() {
+		if e.inside && e.records.Err() != nil {
+			return false, e.records.Err()
+		}
+		if !e.partitions.Next() {
+			return false, e.partitions.Err()
+		}
+		if e.records, err = e.tokens.ArrIter(); err != nil {
+			return false, err
+		}
+		e.inside = true
+	}
+	*r = eventRecord{Meta: record.NewMeta("")}
+	members, err := e.tokens.ObjIter()
+	for err == nil && members.Next() {
+		err = e.member(a, r, members.Key())
+	}
+	if err == nil {
+		err = members.Err()
+	}
+	if err == nil && r.Topic == "" {
+		err = errors.New("a record has no topic")
+	}
+	return err == nil, err
+}
+
+func (e *eventReader) member(a *record.Arena, r *eventRecord, name []byte) (err error) {
+	d := &e.tokens
+	if d.Next() == jx.Null {
+		return d.Null()
+	}
+	switch string(name) {
+	case "topic":
+		var topic []byte
+		topic, err = d.StrBytes()
+		r.Topic = record.TextOf(topic)
+	case "partition":
+		r.Partition, err = d.Int32()
+	case "offset":
+		r.Offset, err = d.Int64()
+	case "timestamp":
+		r.Timestamp, err = d.Int64()
+	case "key":
+		r.key.base64, err = d.StrBytes()
+	case "value":
+		r.value.base64, err = d.StrBytes()
+	case "headers":
+		r.Headers, err = readHeaders(a, d)
+	case "keySchemaMetadata":
+		err = r.key.readMetadata(d)
+	case "valueSchemaMetadata":
+		err = r.value.readMetadata(d)
+	default:
+		err = d.Skip()
+	}
+	return err
+}
+
+// readHeaders reads a list of objects that each hold one header.
+func readHeaders(a *record.Arena, d *jx.Decoder) (headers []record.Header, err error) {
+	err = d.Arr(func(d *jx.Decoder) error {
+		return d.ObjBytes(func(d *jx.Decoder, name []byte) error {
+			if len(headers) == cap(headers) {
+				headers = append(a.Headers(2*len(headers)+2), headers...)
+			}
+			value, err := readHeaderValue(a, d)
+			headers = append(headers, record.Header{Key: record.TextOf(name), Value: value})
+			return err
+		})
+	})
+	return headers, err
+}
+
+// readHeaderValue reads a list of bytes, which Lambda writes signed, as Java has them.
+func readHeaderValue(a *record.Arena, d *jx.Decoder) ([]byte, error) {
+	if d.Next() == jx.Null {
+		return nil, d.Null()
+	}
+	value := a.Buffer()
+	bytes, err := d.ArrIter()
+	for err == nil && bytes.Next() {
+		var b int16
+		if b, err = d.Int16(); b < -128 || b > 255 {
+			err = errors.New("a header holds a number that is not a byte")
+		}
+		value = append(value, byte(b))
+	}
+	if err == nil {
+		err = bytes.Err()
+	}
+	return a.Keep(value), err
+}
+
+func (p *payload) readMetadata(d *jx.Decoder) error {
+	return d.ObjBytes(func(d *jx.Decoder, name []byte) (err error) {
+		switch isText := d.Next() == jx.String; {
+		case string(name) == "dataFormat" && isText:
+			p.format, err = d.StrBytes()
+		case string(name) == "schemaId" && isText:
+			p.schemaID, err = d.StrBytes()
+		default:
+			err = d.Skip()
+		}
+		return err
+	})
+}
+
+// isJSON reports whether Lambda has decoded the payload into plain JSON.
+func (p *payload) isJSON() bool { return string(p.format) == "JSON" }
+
+// bytes returns the payload as the topic has it: where Lambda has stripped the
+// Confluent prefix from Avro, it is put back.
+func (p *payload) bytes(a *record.Arena) ([]byte, error) {
+	if p.base64 == nil {
+		return nil, nil
+	}
+	const prefixSize = 5
+	data := a.Bytes(prefixSize + base64.StdEncoding.DecodedLen(len(p.base64)))
+	if string(p.format) == "AVRO" {
+		if id, err := strconv.ParseUint(record.TextOf(p.schemaID), 10, 31); err == nil {
+			data = binary.BigEndian.AppendUint32(append(data, 0), uint32(id))
+		}
+	}
+	n, err := base64.StdEncoding.Decode(data[len(data):cap(data)], p.base64)
+	if err != nil {
+		return nil, fmt.Errorf("a key or value is not base64: %w", err)
+	}
+	return data[:len(data)+n], nil
+}

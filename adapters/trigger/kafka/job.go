@@ -1,0 +1,117 @@
+package kafkatrigger
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/sluice/sluice/core/codec/jsoncodec"
+	"github.com/sluice/sluice/core/ordered"
+	"github.com/sluice/sluice/core/pipeline"
+	"github.com/sluice/sluice/core/record"
+)
+
+// pieceBytes is about how much of an event a lane takes at a time: enough to
+// make taking turns cheap, and little enough to still be in the core's cache.
+const pieceBytes = 64 << 10
+
+// job turns one event into messages. The event is cut into pieces wherever they
+// fall, so that a batch from a single partition uses every core too.
+type job struct {
+	lanes []*lane
+
+	ctx      context.Context
+	event    eventReader
+	messages []record.Message // in the event's order
+	oldest   int64
+}
+
+func newJob(p *pipeline.Pipeline) *job {
+	j := new(job)
+	for range ordered.Width() {
+		j.lanes = append(j.lanes, &lane{job: j, worker: p.NewWorker()})
+	}
+	return j
+}
+
+func (j *job) transform(ctx context.Context, event []byte) error {
+	j.ctx, j.messages, j.oldest = ctx, j.messages[:0], 0
+	for _, l := range j.lanes {
+		l.batch.Reset()
+	}
+	if err := j.event.open(event); err != nil {
+		return err
+	}
+	return ordered.Run(j.lanes[:min(len(j.lanes), 1+len(event)/pieceBytes)])
+}
+
+// lane implements [ordered.Lane].
+type lane struct {
+	*job
+	worker *pipeline.Worker
+	json   jsoncodec.Schemaless
+	input  pipeline.Input
+
+	piece   []eventRecord
+	headers record.Arena // of the piece
+	decoded record.Arena // of one record
+	batch   pipeline.Batch
+	err     error
+}
+
+func (l *lane) Fill() (bool, error) {
+	l.piece = l.piece[:0]
+	l.headers.Reset()
+	for size := 0; size < pieceBytes; {
+		l.piece = append(l.piece, eventRecord{})
+		r := &l.piece[len(l.piece)-1]
+		if ok, err := l.event.next(&l.headers, r); !ok {
+			l.piece = l.piece[:len(l.piece)-1]
+			if err != nil {
+				err = fmt.Errorf("the Kafka event is malformed: %w", err)
+			}
+			return false, err
+		}
+		if r.Timestamp > 0 && (l.oldest == 0 || r.Timestamp < l.oldest) {
+			l.oldest = r.Timestamp
+		}
+		const envelopeBytes = 128
+		size += envelopeBytes + len(r.key.base64) + len(r.value.base64)
+	}
+	if err := l.ctx.Err(); err != nil {
+		return false, fmt.Errorf("out of time before the batch was transformed; lower the batch size or raise the timeout: %w", err)
+	}
+	return true, nil
+}
+
+func (l *lane) Work() {
+	l.err = nil
+	for i := 0; i < len(l.piece) && l.err == nil; i++ {
+		l.err = l.process(&l.piece[i])
+	}
+}
+
+func (l *lane) process(r *eventRecord) (err error) {
+	l.decoded.Reset()
+	in := &l.input
+	in.Meta, in.KeyDecoder, in.ValueDecoder = r.Meta, nil, nil
+	if in.Key, err = r.key.bytes(&l.decoded); err == nil {
+		in.Value, err = r.value.bytes(&l.decoded)
+	}
+	if err != nil {
+		return fmt.Errorf("the Kafka event is malformed at topic %s partition %d offset %d: %w", r.Topic, r.Partition, r.Offset, err)
+	}
+	if r.key.isJSON() {
+		in.KeyDecoder = &l.json
+	}
+	if r.value.isJSON() {
+		in.ValueDecoder = &l.json
+	}
+	return l.worker.Process(l.ctx, in, &l.batch)
+}
+
+// Drain moves the piece's messages to the job. Their bytes stay in the batch.
+func (l *lane) Drain() error {
+	l.messages = append(l.messages, l.batch.Messages...)
+	l.batch.Messages = l.batch.Messages[:0]
+	return l.err
+}
