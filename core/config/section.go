@@ -98,11 +98,19 @@ func (s Section) Failed() bool {
 
 // RefuseUnread makes a problem of each property in the section that nothing has
 // asked for. The owner is what they are not settings of.
-func (s Section) RefuseUnread(owner string) {
+func (s Section) RefuseUnread(owner string) { s.refuse(owner, true) }
+
+// RefuseMisspelt is [Section.RefuseUnread] for only the properties that are close to a known one.
+func (s Section) RefuseMisspelt(owner string) { s.refuse(owner, false) }
+
+func (s Section) refuse(owner string, all bool) {
 	known := s.within(s.config.askedFor())
 	for _, name := range s.within(s.config.Unread()) {
 		hint := DidYouMean(name, known)
 		if hint == "" {
+			if !all {
+				continue
+			}
 			hint = ", which takes " + strings.Join(known, ", ")
 		}
 		s.config.ask(s.prefix + name)

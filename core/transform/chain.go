@@ -88,7 +88,11 @@ func (c Catalog) Chain(root config.Section, env Environment) []*Step {
 		steps[i] = step
 	}
 	for _, s := range built {
-		s.RefuseUnread(ShortName(s.Class))
+		if s.open {
+			s.RefuseMisspelt(ShortName(s.Class))
+		} else {
+			s.RefuseUnread(ShortName(s.Class))
+		}
 	}
 	return steps
 }
@@ -104,12 +108,13 @@ func (c Catalog) build(step *Step, isPredicate bool, section config.Section, env
 			known = append(known, names...)
 			continue
 		}
-		s := &Setup{Section: section, Environment: env, Class: step.Class, Syntax: step.Syntax}
+		s := &Setup{Section: section, Environment: env, Class: step.Class, Syntax: step.Syntax, open: d.Open}
 		if strings.HasSuffix(step.Class, "$Key") {
 			s.Side = record.KeySide
 		}
-		step.ReadsKey = !d.IgnoresKey && !strings.HasSuffix(step.Class, "$Value")
+		s.ReadsKey = !d.IgnoresKey && !strings.HasSuffix(step.Class, "$Value")
 		d.build(s, step)
+		step.ReadsKey = s.ReadsKey
 		return []*Setup{s}
 	}
 	section.Fail("type", fmt.Errorf("sluice has no class %s%s", step.Class, suggestClass(step.Class, known)))

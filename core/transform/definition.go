@@ -27,6 +27,9 @@ type About struct {
 	// IgnoresKey says that it never reads the key, so that the key need not be
 	// decoded. It goes without saying for a class that ends in $Value.
 	IgnoresKey bool
+	// Open says that the original hands its settings on to plug-ins, so that its
+	// configs hold others than those declared. Only near misses are then errors.
+	Open bool
 }
 
 // Example is a use of a transform, with its result.

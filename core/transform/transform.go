@@ -55,6 +55,10 @@ type Setup struct {
 	Side  record.Side
 	// Syntax is the transform's field.syntax.version.
 	Syntax field.Syntax
+	// ReadsKey may be cleared where the settings mean that the key need not be decoded.
+	ReadsKey bool
+
+	open bool
 }
 
 // Environment is what transforms may ask of the program that runs them.
