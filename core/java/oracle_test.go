@@ -6,6 +6,8 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+
+	"github.com/sluice/sluice/localrun/testenv"
 )
 
 // A claim is a question for testdata/Oracle.java, with our own answer.
@@ -17,6 +19,7 @@ type claim struct {
 // agree fails the test for each claim that Java answers otherwise.
 func agree(t *testing.T, claims []claim) {
 	t.Helper()
+	java := testenv.Program(t, "java")
 	var questions strings.Builder
 	for _, c := range claims {
 		var words []string
@@ -25,7 +28,7 @@ func agree(t *testing.T, claims []claim) {
 		}
 		questions.WriteString(strings.Join(words, "\t") + "\n")
 	}
-	cmd := exec.CommandContext(t.Context(), "java", "-XX:TieredStopAtLevel=1", "testdata/Oracle.java")
+	cmd := exec.CommandContext(t.Context(), java, "-XX:TieredStopAtLevel=1", "testdata/Oracle.java")
 	cmd.Stdin, cmd.Stderr = strings.NewReader(questions.String()), t.Output()
 	out, err := cmd.Output()
 	answers := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")

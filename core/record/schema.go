@@ -87,3 +87,10 @@ func (s *Schema) Scale() int {
 	scale, _ := strconv.Atoi(s.Param("scale")) // decoders refuse a decimal without one
 	return scale
 }
+
+// AsOptional returns a new schema like s that allows null, and has no default to stand in for one.
+func (s *Schema) AsOptional() *Schema {
+	optional := *s
+	optional.Optional, optional.Default = true, Value{}
+	return &optional
+}

@@ -93,6 +93,35 @@ func TestCompileRefuses(t *testing.T) {
 	}
 }
 
+func TestTimePattern(t *testing.T) {
+	var p datefmt.TimePattern
+	if err := p.UnmarshalText([]byte("uu-MM-dd'[u]'")); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := p.Parse("99-01-02[u]"); err != nil || time.UnixMilli(got).UTC().Format(time.DateOnly) != "2099-01-02" {
+		t.Errorf("got %v, %v", time.UnixMilli(got), err)
+	}
+	if err := p.UnmarshalText([]byte("HH:mm[:ss]")); err == nil {
+		t.Error("an optional section was taken for literal text")
+	}
+}
+
+func TestParseISO(t *testing.T) {
+	for text, want := range map[string]int64{
+		"1970-01-02": 86_400_000, "1970-01-01T00:01": 60_000, "1970-01-01 00:00:01.25": 1250, "1970-01-01T00:00:01Z": 1000,
+		"1970-01-01T01:00+01": 0, "1970-01-01T01:30:00+0130": 0, "1969-12-31T23:00:00.000001-01:00": 0,
+	} {
+		if got, err := datefmt.ParseISO(text); err != nil || got != want {
+			t.Errorf("%s: got %d, %v; want %d", text, got, err, want)
+		}
+	}
+	for _, text := range []string{"", "1970", "1970-02-30", "1970-01-01T00:00+1", "1970-01-01T00:00:00 CET", "01/02/1970"} {
+		if _, err := datefmt.ParseISO(text); err == nil {
+			t.Errorf("%q was read", text)
+		}
+	}
+}
+
 func TestNoAllocation(t *testing.T) {
 	p, buffer := compile(t, "EEE, d MMM yyyy HH:mm:ss.SSS z"), make([]byte, 0, 64)
 	allocations := testing.AllocsPerRun(10, func() {

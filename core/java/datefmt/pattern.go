@@ -81,8 +81,7 @@ type Pattern struct {
 // Compile parses a SimpleDateFormat pattern.
 func Compile(pattern string) (*Pattern, error) {
 	p := &Pattern{source: pattern}
-	start := time.Now().UTC().AddDate(-80, 0, 0)
-	p.centuryStart.year, p.centuryStart.millis = start.Year(), start.UnixMilli()
+	p.startCentury(time.Now().UTC().AddDate(-80, 0, 0))
 	var literal []byte
 	quoted := false
 	for rest := pattern; rest != ""; {
@@ -109,6 +108,10 @@ func Compile(pattern string) (*Pattern, error) {
 	p.suffix = string(literal)
 	p.layout = layoutOf(p)
 	return p, nil
+}
+
+func (p *Pattern) startCentury(start time.Time) {
+	p.centuryStart.year, p.centuryStart.millis = start.Year(), start.UnixMilli()
 }
 
 func (p *Pattern) add(prefix string, letter byte, width int) error {

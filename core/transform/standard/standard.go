@@ -6,6 +6,8 @@ import (
 
 	"github.com/sluice/sluice/core/transform"
 	"github.com/sluice/sluice/core/transform/apache"
+	"github.com/sluice/sluice/core/transform/confluent"
+	"github.com/sluice/sluice/core/transform/debezium"
 	"github.com/sluice/sluice/core/transform/ip2location"
 )
 
@@ -13,6 +15,8 @@ import (
 func Catalog(own ...transform.Definition) transform.Catalog {
 	return slices.Concat(
 		apache.Catalog(),
+		debezium.Catalog(),
+		confluent.Catalog(),
 		ip2location.Catalog(),
 		own,
 	)

@@ -1,0 +1,17 @@
+// Package debezium holds Debezium's transforms for change events. Unlike the
+// originals, they also work on events that have no schema.
+package debezium
+
+import "github.com/sluice/sluice/core/transform"
+
+const classPrefix = "io.debezium.transforms."
+
+// Catalog returns the package's transforms.
+func Catalog() transform.Catalog {
+	return transform.Catalog{
+		byLogicalTableRouterDefinition,
+		eventRouterDefinition,
+		extractNewRecordStateDefinition,
+		timezoneConverterDefinition,
+	}
+}

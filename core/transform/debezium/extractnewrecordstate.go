@@ -1,0 +1,273 @@
+package debezium
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sluice/sluice/core/cache"
+	"github.com/sluice/sluice/core/field"
+	"github.com/sluice/sluice/core/record"
+	"github.com/sluice/sluice/core/transform"
+)
+
+const deleteEvent = `{"before":{"id":7,"qty":3},"after":null,"source":{"table":"orders"},"op":"d"}`
+
+var extractNewRecordStateDefinition = transform.Define[extractNewRecordState](transform.About{
+	Class:   classPrefix + "ExtractNewRecordState",
+	Summary: "Replaces a change event by the row as it is after the change.",
+	Notes: "Heartbeats and other records that are no change events pass, and truncations are dropped. " +
+		"A delete comes as a delete event and then a tombstone:\n\n" +
+		"| `delete.tombstone.handling.mode` | The delete event becomes | The tombstone is |\n|---|---|---|\n" +
+		"| `tombstone`, `delete-to-tombstone` | a tombstone | dropped |\n| `drop` | nothing | dropped |\n" +
+		"| `rewrite` | the old row, with `__deleted` | dropped |\n| `rewrite-with-tombstone` | the old row, with `__deleted` | kept |\n\n" +
+		"Without that setting, the older `delete.handling.mode` and `drop.tombstones` apply if either is set. " +
+		"With none of the three the mode is `tombstone`, as since Debezium 3.2; earlier versions dropped deletes.",
+	Differences: []string{
+		alsoSchemaless,
+		"A delete that becomes a tombstone has no schema, so it is a real tombstone under every converter. " +
+			"Debezium's keeps the row's schema, which JsonConverter writes out with a null payload.",
+		"A delete event without `before` becomes a tombstone, unless deletes are dropped. Debezium takes it for a truncation.",
+		"The header of fields to drop is text: a JSON array, or names between commas.",
+	},
+	Examples: []transform.Example{{
+		Title:    "Keep the row, and some of the event",
+		Settings: "add.fields=op,source.ts_ms:changed\nadd.headers=table",
+		In:       transform.Sample{Value: `{"before":null,"after":{"id":7,"qty":3},"source":{"table":"orders","ts_ms":1600980300000},"op":"c"}`},
+		Out:      []transform.Sample{{Value: `{"id":7,"qty":3,"__op":"c","__changed":1600980300000}`, Headers: []string{"__table=orders"}}},
+	}, {
+		Title: "A delete becomes a tombstone",
+		In:    transform.Sample{Key: `{"id":7}`, Value: deleteEvent},
+		Out:   []transform.Sample{{Key: `{"id":7}`}},
+	}, {
+		Title:    "Or a row that is marked",
+		Settings: "delete.tombstone.handling.mode=rewrite",
+		In:       transform.Sample{Value: deleteEvent},
+		Out:      []transform.Sample{{Value: `{"id":7,"qty":3,"__deleted":"true"}`}},
+	}},
+})
+
+type extractNewRecordState struct {
+	Mode            string   `config:"delete.tombstone.handling.mode" enum:"tombstone,delete-to-tombstone,drop,rewrite,rewrite-with-tombstone" doc:"What becomes of delete events and tombstones."`
+	Deletes         string   `config:"delete.handling.mode" default:"drop" enum:"drop,none,rewrite" doc:"The older setting for delete events: dropped, made tombstones (none), or made the old row with __deleted."`
+	DropTombstones  bool     `config:"drop.tombstones" default:"true" doc:"The older setting for tombstones: whether they are dropped."`
+	AddFields       []string `config:"add.fields" doc:"Parts of the event to add to the row, such as op, table or source.ts_ms, each with an optional :NAME. One that the event lacks is left out."`
+	FieldPrefix     string   `config:"add.fields.prefix" default:"__" doc:"What the added fields' names start with."`
+	AddHeaders      []string `config:"add.headers" doc:"Parts of the event to add as headers, written as in add.fields."`
+	HeaderPrefix    string   `config:"add.headers.prefix" default:"__" doc:"What the added headers' names start with."`
+	RouteBy         string   `config:"route.by.field" doc:"A field of the row whose text, unless it is null or blank, becomes the topic."`
+	DropHeader      string   `config:"drop.fields.header.name" doc:"A header that lists fields to remove from the row."`
+	DropFromKey     bool     `config:"drop.fields.from.key" default:"false" doc:"Whether those fields are removed from the key too."`
+	KeepRequired    bool     `config:"drop.fields.keep.schema.compatible" default:"true" doc:"Whether a listed field stays if its schema requires it."`
+	NullsAsDefaults bool     `config:"replace.null.with.default" default:"true" doc:"Whether, when deletes are rewritten, a null field takes its schema's default."`
+
+	fields, headers []reference
+	routeBy         field.Path
+	optional        cache.Cache[*record.Schema, *record.Schema]
+}
+
+// A reference is a part of the event that is copied under a name.
+type reference struct {
+	name    string
+	section string // the field of the envelope to look in, or none
+	path    field.Path
+}
+
+func (t *extractNewRecordState) Prepare(s *transform.Setup) {
+	// The newer setting is put in terms of the older two.
+	if t.Mode != "" || !s.Has("delete.handling.mode") && !s.Has("drop.tombstones") {
+		t.Deletes, t.DropTombstones = "none", t.Mode != "rewrite-with-tombstone"
+		if t.Mode == "drop" || strings.HasPrefix(t.Mode, "rewrite") {
+			t.Deletes = strings.TrimSuffix(t.Mode, "-with-tombstone")
+		}
+	}
+	t.fields = references(s, "add.fields", t.FieldPrefix, t.AddFields)
+	t.headers = references(s, "add.headers", t.HeaderPrefix, t.AddHeaders)
+	t.routeBy = s.Path("route.by.field", t.RouteBy)
+	s.ReadsKey = t.DropFromKey
+}
+
+func references(s *transform.Setup, setting, prefix string, texts []string) []reference {
+	list := make([]reference, len(texts))
+	for i, text := range texts {
+		source, name, renamed := strings.Cut(text, ":")
+		if source == "" || renamed && (name == "" || strings.Contains(name, ":")) {
+			s.Fail(setting, fmt.Errorf("%q is not FIELD or FIELD:NAME", text))
+		}
+		if !renamed {
+			name = strings.NewReplacer(".", "_", "`", "").Replace(source)
+		}
+		section, inner, dotted := strings.Cut(source, ".")
+		switch {
+		case dotted:
+		case slices.Contains([]string{"op", "ts_ms", "ts_us", "ts_ns"}, source):
+			section, inner = "", source
+		case slices.Contains([]string{"id", "total_order", "data_collection_order"}, source):
+			section, inner = "transaction", source
+		default:
+			section, inner = "source", source
+		}
+		list[i] = reference{prefix + name, section, s.Path(setting, inner)}
+	}
+	return list
+}
+
+func (t *extractNewRecordState) Apply(a *record.Arena, r *record.Record, next transform.Next) error {
+	event := r.Value
+	if event.IsNull() {
+		if t.DropTombstones {
+			return nil
+		}
+		t.addHeaders(a, r, record.Object(append(a.Fields(1), record.Field{Name: "op", Value: record.PlainString("d")})))
+		return next(r)
+	}
+	if ok, err := isChangeEvent(event); err != nil {
+		return err
+	} else if !ok {
+		return next(r)
+	}
+
+	section, row := "after", get(event, "after")
+	deleted := row.IsNull()
+	if deleted {
+		section, row = "before", get(event, "before")
+		if truncated := row.IsNull() && get(event, "op").Text() != "d"; truncated || t.Deletes == "drop" {
+			return nil
+		}
+	}
+	if !row.IsNull() && row.Kind() != record.KindObject {
+		return record.InField(section, fmt.Errorf("a row is an object, but got %s; MongoDB's events are not supported", row.Kind()))
+	}
+	t.addHeaders(a, r, event)
+	err := t.route(r, row)
+	if deleted && t.Deletes == "none" || row.IsNull() {
+		r.Value = record.Value{}
+	} else if err == nil {
+		r.Value, err = t.addFields(a, event, row, deleted)
+	}
+	if err != nil {
+		return err
+	}
+	t.dropFields(a, r)
+	return next(r)
+}
+
+// resolve returns what ref names in event, with an optional schema if the event has one.
+func (t *extractNewRecordState) resolve(event record.Value, ref *reference) (record.Value, bool) {
+	section, hasSection := event.Get(ref.section)
+	v, found := ref.path.Get(section)
+	if !found && hasSection && section.IsNull() { // as transaction is, in a snapshot
+		v, found = nullMember(section.Schema(), ref.path.String())
+	}
+	if !found { // an earlier transform may have put it in the envelope
+		v, found = ref.path.Get(event)
+	}
+	if s := v.Schema(); s != nil && (!s.Optional || !s.Default.IsNull()) {
+		v = v.WithSchema(t.optional.Memo(s, (*record.Schema).AsOptional))
+	}
+	return v, found
+}
+
+// nullMember returns the null that stands for a field of a null struct, whose schema may be nil.
+func nullMember(s *record.Schema, path string) (record.Value, bool) {
+	if s == nil {
+		return record.Value{}, true
+	}
+	for name := range strings.SplitSeq(path, ".") {
+		i := slices.IndexFunc(s.Fields, func(f record.SchemaField) bool { return f.Name == name })
+		if i < 0 {
+			return record.Value{}, false
+		}
+		s = s.Fields[i].Schema
+	}
+	return record.Null(s), true
+}
+
+func (t *extractNewRecordState) addHeaders(a *record.Arena, r *record.Record, event record.Value) {
+	if len(t.headers) == 0 {
+		return
+	}
+	r.Headers = append(a.Headers(len(r.Headers)+len(t.headers)), r.Headers...)
+	for i := range t.headers {
+		if v, found := t.resolve(event, &t.headers[i]); found {
+			r.Headers = append(r.Headers, record.Header{Key: t.headers[i].name, Value: headerValue(a, v)})
+		}
+	}
+}
+
+func (t *extractNewRecordState) route(r *record.Record, row record.Value) error {
+	if t.routeBy.IsZero() || row.IsNull() {
+		return nil
+	}
+	topic, found := t.routeBy.Get(row)
+	switch topic = topic.OrDefault(); {
+	case !found:
+		return record.InField(t.RouteBy, errAbsent)
+	case !topic.IsNull() && topic.Kind() != record.KindString:
+		return record.InField(t.RouteBy, fmt.Errorf("a topic's name is text, but got %s", topic.Kind()))
+	case strings.TrimSpace(topic.Text()) != "":
+		r.Topic = topic.Text()
+	}
+	return nil
+}
+
+func (t *extractNewRecordState) addFields(a *record.Arena, event, row record.Value, deleted bool) (record.Value, error) {
+	if t.Deletes != "rewrite" && len(t.fields) == 0 {
+		return row, nil
+	}
+	fields := a.CloneFields(row.Fields(), 1+len(t.fields))
+	if t.Deletes == "rewrite" {
+		mark := record.PlainString("false")
+		if deleted {
+			mark = record.PlainString("true")
+		}
+		if row.Schema() != nil {
+			mark = mark.WithSchema(record.Optional(record.KindString))
+			for i := 0; i < len(fields) && t.NullsAsDefaults; i++ {
+				fields[i].Value = fields[i].Value.OrDefault()
+			}
+		}
+		fields = append(fields, record.Field{Name: "__deleted", Value: mark})
+	}
+	for i := range t.fields {
+		if v, found := t.resolve(event, &t.fields[i]); found {
+			fields = append(fields, record.Field{Name: t.fields[i].name, Value: v})
+		}
+	}
+	if i := a.Repeated(fields); i >= 0 {
+		return row, record.InField(fields[i].Name, errors.New("the row already has it; choose another name in add.fields, or remove it first"))
+	}
+	return row.WithFields(fields), nil
+}
+
+func (t *extractNewRecordState) dropFields(a *record.Arena, r *record.Record) {
+	header, found := r.Header(t.DropHeader)
+	if !found || t.DropHeader == "" {
+		return
+	}
+	// The names differ from record to record, so they are sorted in the arena and not put in a map.
+	list := record.TextOf(header)
+	names := a.Fields(strings.Count(list, ",") + 1)
+	for name := range strings.SplitSeq(list, ",") {
+		names = append(names, record.Field{Name: strings.Trim(name, "[]\" \t\r\n")})
+	}
+	slices.SortFunc(names, byName)
+	r.Value = t.without(a, r.Value, names)
+	if t.DropFromKey {
+		r.Key = t.without(a, r.Key, names)
+	}
+}
+
+func byName(a, b record.Field) int { return strings.Compare(a.Name, b.Name) }
+
+func (t *extractNewRecordState) without(a *record.Arena, v record.Value, names []record.Field) record.Value {
+	kept := slices.DeleteFunc(a.CloneFields(v.Fields(), 0), func(f record.Field) bool {
+		_, listed := slices.BinarySearchFunc(names, f, byName)
+		return listed && (!t.KeepRequired || f.Value.Schema() == nil || f.Value.Schema().Optional)
+	})
+	if len(kept) == len(v.Fields()) {
+		return v
+	}
+	return v.WithFields(kept)
+}

@@ -1,0 +1,178 @@
+package debezium
+
+import (
+	"strings"
+
+	"github.com/sluice/sluice/core/cache"
+	"github.com/sluice/sluice/core/record"
+)
+
+// maxMergedFields bounds the fields of the objects in one array taken
+// together, since each of those objects is given all of them.
+const maxMergedFields = 1000
+
+// An inference gives JSON a schema by Debezium's rules: everything is optional,
+// and a struct is named by its path.
+//
+// It first reduces the JSON to a prototype, a value of the same shape whose
+// arrays hold one item that stands for all. Values with like prototypes share a schema.
+type inference struct {
+	root            string
+	keepNulls       bool
+	keepEmptyArrays bool
+	fieldNames      adjustment
+	schemas         cache.Cache[string, *inferred]
+}
+
+// An inferred schema remembers the JSON's own names, which may differ from those of its fields.
+type inferred struct {
+	schema  *record.Schema
+	name    string
+	members []*inferred // a struct's fields, or an array's item
+}
+
+// apply returns v in the shape of its schema, which it carries if typed is set.
+// It fails if an array mixes types.
+func (n *inference) apply(a *record.Arena, v record.Value, typed bool) (_ record.Value, ok bool) {
+	shape, ok := merge(a, record.Value{}, v)
+	if !ok {
+		return v, false
+	}
+	key := a.KeepText(appendShape(a.Buffer(), shape))
+	found, ok := n.schemas.Get(key)
+	if !ok {
+		found = n.infer(n.root, shape)
+		n.schemas.Put(strings.Clone(key), found)
+	}
+	return found.conform(a, v, typed), true
+}
+
+// merge widens a prototype, which it may change in place, to stand for v too.
+func merge(a *record.Arena, shape, v record.Value) (_ record.Value, ok bool) {
+	kind := v.Kind()
+	switch {
+	case kind == record.KindInt64 && record.KindInt32.Holds(v.Int()):
+		kind = record.KindInt32
+	case kind == record.KindNull:
+		return shape, true
+	}
+	switch was := shape.Kind(); {
+	case isNumber(kind) && isNumber(was):
+		return record.Int(max(kind, was), 0), true
+	case was != record.KindNull && was != kind || kind == record.KindDecimal: // no Connect type holds so large an integer
+		return shape, false
+	case kind == record.KindObject:
+		return mergeFields(a, shape.Fields(), v.Fields())
+	case kind == record.KindArray:
+		item := shape.Items()
+		if len(item) == 0 && len(v.Items()) > 0 {
+			item = append(a.Values(1), record.Value{})
+		}
+		for _, next := range v.Items() {
+			if item[0], ok = merge(a, item[0], next); !ok {
+				return shape, false
+			}
+		}
+		return record.Array(item), true
+	default:
+		return record.Int(kind, 0), true
+	}
+}
+
+func isNumber(k record.Kind) bool { return k.IsInt() || k.IsFloat() }
+
+func mergeFields(a *record.Arena, shape, fields []record.Field) (_ record.Value, ok bool) {
+	known, at := len(shape), -1
+	for i, f := range fields {
+		if at = find(shape[:known], f.Name, at+1); at < 0 {
+			if len(shape) == cap(shape) {
+				shape = a.CloneFields(shape, len(fields)-i)
+			}
+			shape, at = append(shape, record.Field{Name: f.Name}), len(shape)
+		}
+		if shape[at].Value, ok = merge(a, shape[at].Value, f.Value); !ok {
+			return record.Value{}, false
+		}
+	}
+	return record.Object(shape), known == 0 || len(shape) <= max(known, maxMergedFields)
+}
+
+// find returns the position of a name, or -1. It starts at from, where the name is if two lists agree in order.
+func find(fields []record.Field, name string, from int) int {
+	for i := range fields {
+		if at := (from + i) % len(fields); fields[at].Name == name {
+			return at
+		}
+	}
+	return -1
+}
+
+func appendShape(dst []byte, shape record.Value) []byte {
+	const end = 0xff // no kind, and no byte of UTF-8
+	dst = append(dst, byte(shape.Kind()))
+	for _, f := range shape.Fields() {
+		dst = appendShape(append(append(dst, f.Name...), end), f.Value)
+	}
+	for _, item := range shape.Items() {
+		dst = appendShape(dst, item)
+	}
+	return append(dst, end-1)
+}
+
+func (n *inference) infer(path string, shape record.Value) *inferred {
+	switch kind := shape.Kind(); kind {
+	case record.KindNull:
+		return &inferred{schema: record.Optional(record.KindBytes)}
+	case record.KindArray:
+		item := &inferred{schema: record.Optional(record.KindString)}
+		if len(shape.Items()) > 0 {
+			item = n.infer(path, shape.Items()[0])
+		}
+		return &inferred{schema: &record.Schema{Kind: kind, Optional: true, Elem: item.schema}, members: []*inferred{item}}
+	case record.KindObject:
+		object := &inferred{schema: &record.Schema{Kind: kind, Optional: true, Name: path}}
+		for _, f := range shape.Fields() {
+			if f.Value.IsNull() && !n.keepNulls || f.Value.Kind() == record.KindArray && len(f.Value.Items()) == 0 && !n.keepEmptyArrays {
+				continue
+			}
+			original := strings.Clone(f.Name)
+			name := n.fieldNames.adjust(original, "")
+			member := n.infer(path+"."+name, f.Value)
+			member.name = original
+			object.members = append(object.members, member)
+			object.schema.Fields = append(object.schema.Fields, record.SchemaField{Name: name, Schema: member.schema})
+		}
+		return object
+	default:
+		return &inferred{schema: record.Optional(kind)}
+	}
+}
+
+func (t *inferred) conform(a *record.Arena, v record.Value, typed bool) record.Value {
+	switch kind := v.Kind(); {
+	case kind == record.KindObject:
+		fields, at := a.Fields(len(t.members)), -1
+		for i, member := range t.members {
+			var value record.Value
+			if at = find(v.Fields(), member.name, at+1); at >= 0 {
+				value = v.Fields()[at].Value
+			}
+			fields = append(fields, record.Field{Name: t.schema.Fields[i].Name, Value: member.conform(a, value, typed)})
+		}
+		v = record.Object(fields)
+	case kind == record.KindArray:
+		items := a.Values(len(v.Items()))
+		for _, item := range v.Items() {
+			items = append(items, t.members[0].conform(a, item, typed))
+		}
+		v = record.Array(items)
+	case kind == record.KindInt64 && typed && t.schema.Kind == record.KindFloat64:
+		v = record.Float64(float64(v.Int()))
+	case kind == record.KindInt64 && typed:
+		v = record.Int(t.schema.Kind, v.Int())
+	}
+	if typed {
+		return v.Conforming(t.schema)
+	}
+	return v
+}
