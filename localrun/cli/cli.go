@@ -27,7 +27,10 @@ const (
 )
 
 type commands struct {
+	Version kong.VersionFlag `help:"Print the version."`
+
 	// Start here.
+	Init initCommand `cmd:"" help:"Write a starter pipeline, sample input and the sample database."`
 
 	// Work on a pipeline.
 	Transform transformCommand `cmd:"" group:"Work on a pipeline" help:"Run records through a pipeline, with no broker, and print the results."`
@@ -52,6 +55,7 @@ func run(a *app, args []string) int {
 	parser := kong.Must(new(commands),
 		kong.Name("sluice"),
 		kong.Description("Kafka Connect without a cluster. Try: sluice demo"),
+		kong.Vars{"version": versionLine()},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
 	)
 	if len(args) == 0 {
