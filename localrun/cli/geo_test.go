@@ -26,7 +26,7 @@ func TestGeoAnswersArgumentsAndLines(t *testing.T) {
 {"ip":"\"x\"","error":"Invalid IP address."}
 `
 	command := []string{"geo", "--db", sampleDatabase(t), "--echo", "--fields", "latitude,city", "--"}
-	lines := "-, 192.0.2.1:80\r\n\r\n10.0.0.1 \r\n\"x\""
+	lines := "-, 192.0.2.1:80\r\n\r\n10.0.0.1 \r\"x\""
 	utf16 := "\xff\xfe" + strings.Join(strings.Split(lines, ""), "\x00") + "\x00"
 	for _, got := range []testenv.Result{
 		testenv.Sluice(t, "", append(command, "-, 192.0.2.1:80", "10.0.0.1", `"x"`)...),

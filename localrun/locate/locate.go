@@ -47,6 +47,7 @@ func (p *Printer) Print(addresses []string) error {
 func (p *Printer) PrintLines(in io.Reader) error {
 	text := transform.NewReader(bufio.NewReaderSize(flushFirst{in, p.out}, 1<<16), unicode.BOMOverride(unicode.UTF8.NewDecoder()))
 	lines := bufio.NewScanner(text)
+	lines.Split(splitLines)
 	lines.Buffer(nil, maxLine)
 	number := 1
 	for ; lines.Scan(); number++ {
@@ -66,6 +67,19 @@ func (p *Printer) PrintLines(in io.Reader) error {
 		return err
 	}
 	return p.out.Flush()
+}
+
+// splitLines is [bufio.ScanLines], where a carriage return by itself ends a line too.
+func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	for i, c := range data {
+		if c == '\n' {
+			break
+		}
+		if c == '\r' && i+1 < len(data) && data[i+1] != '\n' {
+			return i + 1, data[:i], nil
+		}
+	}
+	return bufio.ScanLines(data, atEOF)
 }
 
 func (p *Printer) print(address string) error {
