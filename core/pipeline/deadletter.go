@@ -42,6 +42,15 @@ func IsErrorHeader(h record.Header) bool {
 	return strings.HasPrefix(h.Key, ConnectHeaderPrefix) || strings.HasPrefix(h.Key, SluiceHeaderPrefix)
 }
 
+// IsDeadLetter tells the dead letters in a [Batch] from the results.
+func (p *Pipeline) IsDeadLetter(m *record.Message) bool {
+	if m.Topic != p.DeadLetterTopic {
+		return false
+	}
+	_, marked := m.Header(HeaderFormat)
+	return marked
+}
+
 func (w *Worker) deadLetter(bad *RecordError) error {
 	letter := record.Message{Meta: record.NewMeta(w.DeadLetterTopic), Key: w.in.Key, Value: w.in.Value}
 	letter.Partition = w.in.Partition

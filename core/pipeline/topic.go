@@ -57,7 +57,7 @@ func (w *Worker) destinationOf(routed string) *destination {
 // refuseLoop fails a write that would come back as input. The config is at
 // fault, not the record, so it is never tolerated.
 func (w *Worker) refuseLoop(d *destination, setting string) error {
-	if w.options.Route != TopicToTopic || w.OtherCluster || d.topic != w.in.Topic && !d.subscribed {
+	if w.options.Route == Source || w.OtherCluster || d.topic != w.in.Topic && !d.subscribed {
 		return nil
 	}
 	return record.Outage(fmt.Errorf("the pipeline would write back into %s, which it reads, and loop for ever; set %s to another topic", d.topic, setting))

@@ -163,7 +163,7 @@ func (w *Worker) decode(c *sideCodecs, decoder codec.Decoder, data []byte) (reco
 
 func (w *Worker) emit(r *record.Record) (err error) {
 	d := w.destinationOf(r.Topic)
-	toKafka := w.options.MaxMessageBytes != nil
+	toKafka := w.options.MaxMessageBytes != nil && w.options.Route != Sink
 	if toKafka {
 		if d.illegal != nil {
 			return w.blame(StageProduce, "", "", d.illegal)

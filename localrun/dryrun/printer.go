@@ -17,7 +17,7 @@ type Printer struct {
 	Records bool
 
 	results, problems io.Writer
-	deadLetterTopic   string
+	pipeline          *pipeline.Pipeline
 	key, value        codec.Printer // nil where the bytes are text already
 	text              []byte
 	arena             record.Arena
@@ -25,7 +25,7 @@ type Printer struct {
 
 // NewPrinter returns a printer for p's batches. Tolerated bad records are reported to problems.
 func NewPrinter(p *pipeline.Pipeline, results, problems io.Writer) *Printer {
-	printer := &Printer{results: results, problems: problems, deadLetterTopic: p.DeadLetterTopic}
+	printer := &Printer{results: results, problems: problems, pipeline: p}
 	printer.key, _ = p.Key.Writer.New().(codec.Printer)
 	printer.value, _ = p.Value.Writer.New().(codec.Printer)
 	return printer
@@ -47,7 +47,7 @@ func (p *Printer) Print(ctx context.Context, batch *pipeline.Batch) error {
 }
 
 func (p *Printer) add(ctx context.Context, m record.Message) (err error) {
-	if m.Topic == p.deadLetterTopic && p.deadLetterTopic != "" {
+	if p.pipeline.IsDeadLetter(&m) {
 		if p.Records {
 			p.text = append(recordjson.Append(p.text, &m), '\n')
 		}

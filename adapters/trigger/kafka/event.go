@@ -89,7 +89,12 @@ func (e *eventReader) member(a *record.Arena, r *eventRecord, name []byte) (err 
 		topic, err = d.StrBytes()
 		r.Topic = record.TextOf(topic)
 	case "partition":
-		r.Partition, err = d.Int32()
+		var quotable jx.Num // AWS's own examples put it in quotes
+		var partition int64
+		if quotable, err = d.Num(); err == nil {
+			partition, err = quotable.Int64()
+		}
+		r.Partition = int32(partition)
 	case "offset":
 		r.Offset, err = d.Int64()
 	case "timestamp":
@@ -159,25 +164,27 @@ func (p *payload) readMetadata(d *jx.Decoder) error {
 	})
 }
 
-// isJSON reports whether Lambda has decoded the payload into plain JSON.
-func (p *payload) isJSON() bool { return string(p.format) == "JSON" }
-
-// bytes returns the payload as the topic has it: where Lambda has stripped the
-// Confluent prefix from Avro, it is put back.
-func (p *payload) bytes(a *record.Arena) ([]byte, error) {
+// decode returns the payload as the topic has it, or else as the plain JSON that
+// Lambda has made of it. A Confluent prefix that Lambda stripped is put back.
+func (p *payload) decode(a *record.Arena) (data []byte, isJSON bool, err error) {
 	if p.base64 == nil {
-		return nil, nil
+		return nil, false, nil
 	}
 	const prefixSize = 5
-	data := a.Bytes(prefixSize + base64.StdEncoding.DecodedLen(len(p.base64)))
-	if string(p.format) == "AVRO" {
+	framed := a.Bytes(prefixSize + base64.StdEncoding.DecodedLen(len(p.base64)))
+	n, err := base64.StdEncoding.Decode(framed[prefixSize:cap(framed)], p.base64)
+	if err != nil {
+		return nil, false, fmt.Errorf("a key or value is not base64: %w", err)
+	}
+	data = framed[prefixSize : prefixSize+n]
+	switch format := string(p.format); {
+	// AWS does not document which of the two formats it names after turning Avro into JSON.
+	case format == "JSON", format != "" && n > 0 && data[0] == '{' && jx.Valid(data):
+		return data, true, nil
+	case format == "AVRO":
 		if id, err := strconv.ParseUint(record.TextOf(p.schemaID), 10, 31); err == nil {
-			data = binary.BigEndian.AppendUint32(append(data, 0), uint32(id))
+			return binary.BigEndian.AppendUint32(append(framed, 0), uint32(id))[:prefixSize+n], false, nil
 		}
 	}
-	n, err := base64.StdEncoding.Decode(data[len(data):cap(data)], p.base64)
-	if err != nil {
-		return nil, fmt.Errorf("a key or value is not base64: %w", err)
-	}
-	return data[:len(data)+n], nil
+	return data, false, nil
 }

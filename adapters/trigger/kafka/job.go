@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/sluice/sluice/core/codec"
 	"github.com/sluice/sluice/core/codec/jsoncodec"
 	"github.com/sluice/sluice/core/ordered"
 	"github.com/sluice/sluice/core/pipeline"
@@ -93,20 +94,23 @@ func (l *lane) Work() {
 func (l *lane) process(r *eventRecord) (err error) {
 	l.decoded.Reset()
 	in := &l.input
-	in.Meta, in.KeyDecoder, in.ValueDecoder = r.Meta, nil, nil
-	if in.Key, err = r.key.bytes(&l.decoded); err == nil {
-		in.Value, err = r.value.bytes(&l.decoded)
+	in.Meta = r.Meta
+	if in.Key, in.KeyDecoder, err = l.open(&r.key); err == nil {
+		in.Value, in.ValueDecoder, err = l.open(&r.value)
 	}
 	if err != nil {
 		return fmt.Errorf("the Kafka event is malformed at topic %s partition %d offset %d: %w", r.Topic, r.Partition, r.Offset, err)
 	}
-	if r.key.isJSON() {
-		in.KeyDecoder = &l.json
-	}
-	if r.value.isJSON() {
-		in.ValueDecoder = &l.json
-	}
 	return l.worker.Process(l.ctx, in, &l.batch)
+}
+
+// open returns p's bytes, and their decoder if it is not the pipeline's converter.
+func (l *lane) open(p *payload) ([]byte, codec.Decoder, error) {
+	data, isJSON, err := p.decode(&l.decoded)
+	if isJSON {
+		return data, &l.json, err
+	}
+	return data, nil, err
 }
 
 // Drain moves the piece's messages to the job. Their bytes stay in the batch.

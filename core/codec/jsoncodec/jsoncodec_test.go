@@ -1,0 +1,159 @@
+package jsoncodec_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/sluice/sluice/core/codec"
+	"github.com/sluice/sluice/core/codec/jsoncodec"
+	"github.com/sluice/sluice/core/config"
+	"github.com/sluice/sluice/core/record"
+)
+
+const weblog = `{"id":1000000000001,"time":"2026-03-04 10:20:30","ip_address":"81.2.69.142","method":"GET","path":"/café/items/123456","status":"200","bytes":123456,"seconds":0.123,"cached":false,"referrer":null,"agent":"Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0","email":"user1234@example.com","session":{"token":"0123456789abcdef","visits":42},"tags":["eu","beta"]}`
+
+func newCodec(settings map[string]string) codec.Codec {
+	return jsoncodec.Converter.New(codec.Setup{Section: config.FromMap(settings).Root()})()
+}
+
+func roundTrip(t testing.TB, c codec.Codec, a *record.Arena, dst, data []byte) ([]byte, error) {
+	a.Reset()
+	v, err := c.Decode(t.Context(), a, nil, data)
+	if err != nil {
+		return nil, err
+	}
+	return c.Encode(t.Context(), dst, nil, v)
+}
+
+func TestPlainJSON(t *testing.T) {
+	deep := strings.Repeat("[", record.MaxDepth) + strings.Repeat("]", record.MaxDepth)
+	for in, want := range map[string]string{
+		weblog: weblog,
+		deep:   deep,
+		` {"z": 123456789012345678901234567890, "a": 0.10000000000000000000001, "m": -0 } `: `{"z":123456789012345678901234567890,"a":0.10000000000000000000001,"m":-0}`,
+		`{"ssn":"1","b":2,"s\u0073n":"3"}`:                                                  `{"ssn":"3","b":2}`,
+		`"\ud83d\ude00\n\/"`:                                                                `"😀\n/"`,
+		"[" + deep + "]":                                                                    "nested more than 500",
+		`{"secret":hunter2}`:                                                                "not valid JSON at byte 11 of 18",
+		`{"a":1} x`:                                                                         "not valid JSON at byte 9",
+		`{"a":1}{"a":2}`:                                                                    "not valid JSON at byte 8",
+		"\"\xff\"":                                                                          "not UTF-8",
+		"\x00\x00\x00\x00\x01\x02":                                                          "use AvroConverter",
+	} {
+		got, err := roundTrip(t, new(jsoncodec.Schemaless), new(record.Arena), nil, []byte(in))
+		if err == nil && string(got) != want || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%.60s gave %.60s, %v; want %.60s", in, got, err, want)
+		}
+	}
+}
+
+func TestEnvelopes(t *testing.T) {
+	const (
+		int8s    = `{"schema":{"type":"array","items":{"type":"int8","optional":false},"optional":false},"payload":`
+		decimals = `{"schema":{"type":"bytes","optional":false,"name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"2"}},"payload":`
+	)
+	c, a := newCodec(nil), &record.Arena{Poison: true}
+	for range 2 { // the second time, the schemas are familiar
+		for in, want := range map[string]string{
+			int8s + `[1,2.0]}`:                      int8s + `[1,2]}`,
+			int8s + `[1,300]}`:                      `field "[1]": is a number that does not fit int8`,
+			int8s + `["1"]}`:                        "is string, but its schema says int8",
+			int8s + `[null]}`:                       "not optional",
+			int8s + `[1],"more":1}`:                 "exactly the members",
+			decimals + `40.2}`:                      decimals + `"D7Q="}`,
+			decimals + `"D7Q="}`:                    decimals + `"D7Q="}`,
+			decimals + `40.201}`:                    "rounded",
+			`{"payload":{"a":1},"schema":null}`:     `{"schema":null,"payload":{"a":1}}`,
+			`{"a":1}`:                               "set schemas.enable=false",
+			`{"schema":{"type":"int"},"payload":1}`: "not one of Connect's types",
+		} {
+			got, err := roundTrip(t, c, a, nil, []byte(in))
+			if err == nil && string(got) != want || err != nil && !strings.Contains(err.Error(), want) {
+				t.Errorf("%s gave %s, %v; want %s", in, got, err, want)
+			}
+		}
+	}
+}
+
+func TestNoAllocationPerRecord(t *testing.T) {
+	for envelope, data := range map[string]string{
+		"false": strings.Replace(weblog, "Gecko", `\"Gecko\"`, 1),
+		"true":  `{"schema":{"type":"struct","fields":[{"field":"n","type":"int32"}]},"payload":{"n":1}}`,
+	} {
+		c, a, dst, in := newCodec(map[string]string{"schemas.enable": envelope}), new(record.Arena), make([]byte, 0, 1024), []byte(data)
+		run := func() {
+			if _, err := roundTrip(t, c, a, dst, in); err != nil {
+				t.Fatal(err)
+			}
+		}
+		run()
+		if allocs := testing.AllocsPerRun(100, run); allocs > 0 {
+			t.Errorf("schemas.enable=%s: %v allocations", envelope, allocs)
+		}
+	}
+}
+
+func FuzzAgainstEncodingJSON(f *testing.F) {
+	for _, seed := range []string{weblog, `[1,-0.5e+3,{"a":{"a":1,"a":[]}}]`, `"\ud800"`, `{"a":1,}`, `01`, `1 `, `nul`, `-`} {
+		f.Add([]byte(seed))
+	}
+	generic := func(data []byte) (v any) { // the reference decoder's own representation
+		d := json.NewDecoder(bytes.NewReader(data))
+		d.UseNumber()
+		_ = d.Decode(&v)
+		return v
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		v, err := new(jsoncodec.Parser).Parse(new(record.Arena), data)
+		if valid := json.Valid(data) && utf8.Valid(data); valid != (err == nil) && len(data) < 2*record.MaxDepth {
+			t.Fatalf("valid is %v, but got %v", valid, err)
+		}
+		if err != nil || bytes.Contains(bytes.ToLower(data), []byte(`\ud`)) { // decoders differ on broken surrogate pairs
+			return
+		}
+		out, err := jsoncodec.Append(nil, v)
+		if diff := cmp.Diff(generic(data), generic(out)); err != nil || diff != "" {
+			t.Fatal(err, diff)
+		}
+	})
+}
+
+func FuzzEnvelope(f *testing.F) {
+	f.Add([]byte(`{"schema":{"type":"struct","fields":[{"field":"m","type":"map","keys":{"type":"int8"},"values":{"type":"float","default":1}}]},"payload":{"m":[[1,null]]}}`))
+	f.Add([]byte(`{"schema":{"type":"bytes","name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"-2"}},"payload":"AQ=="}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		c, a := newCodec(nil), &record.Arena{Poison: true}
+		first, err := roundTrip(t, c, a, nil, data)
+		if err != nil {
+			return
+		}
+		if second, err := roundTrip(t, c, a, nil, first); err != nil || !bytes.Equal(first, second) {
+			t.Fatalf("%s came back as %s, %v", first, second, err)
+		}
+	})
+}
+
+func BenchmarkParse(b *testing.B) {
+	var p jsoncodec.Parser
+	var a record.Arena
+	for data := []byte(weblog); b.Loop(); a.Reset() {
+		if _, err := p.Parse(&a, data); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+func BenchmarkAppend(b *testing.B) {
+	v, err := new(jsoncodec.Parser).Parse(new(record.Arena), []byte(weblog))
+	for dst := make([]byte, 0, 1024); err == nil && b.Loop(); {
+		_, err = jsoncodec.Append(dst, v)
+	}
+	if err != nil {
+		b.Fatal(err)
+	}
+}

@@ -1,0 +1,160 @@
+package record_test
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/big"
+	"slices"
+	"strings"
+	"testing"
+	"unsafe"
+
+	"pgregory.net/rapid"
+
+	"github.com/sluice/sluice/core/record"
+)
+
+func TestValueIsFourWords(t *testing.T) {
+	if size := unsafe.Sizeof(record.Value{}); size != 32 {
+		t.Errorf("a Value takes %d bytes", size)
+	}
+}
+
+func TestNumberKinds(t *testing.T) {
+	for literal, want := range map[string]record.Kind{
+		"0": record.KindInt64, "-9223372036854775808": record.KindInt64, "9223372036854775807": record.KindInt64,
+		"9223372036854775808": record.KindDecimal, "1.0": record.KindFloat64, "1e3": record.KindFloat64,
+	} {
+		v := record.Number(literal)
+		if v.Kind() != want {
+			t.Errorf("%s is %s, want %s", literal, v.Kind(), want)
+		}
+		if want == record.KindInt64 && fmt.Sprint(v.Int()) != literal {
+			t.Errorf("%s reads as %d", literal, v.Int())
+		}
+	}
+}
+
+func TestFloatsPrintAsInJava(t *testing.T) {
+	for f, want := range map[float64]string{
+		0: "0.0", 32: "32.0", 0.001: "0.001", 0.0001: "1.0E-4", 9999999: "9999999.0", 1e7: "1.0E7",
+		-1.25e100: "-1.25E100", math.Inf(-1): "-Infinity",
+	} {
+		if got := string(record.AppendText(nil, record.Float64(f))); got != want {
+			t.Errorf("%v prints as %s, want %s", f, got, want)
+		}
+	}
+	if got := string(record.AppendText(nil, record.Float32(-122.078514))); got != "-122.078514" {
+		t.Errorf("a float32 prints as %s", got)
+	}
+}
+
+func TestObjectsPrintAsInConnect(t *testing.T) {
+	v := record.Object([]record.Field{
+		{Name: "gone"}, {Name: "id", Value: record.Int64(7)},
+		{Name: "tags", Value: record.Array([]record.Value{record.String("a"), record.Bool(true)})},
+	})
+	if got := string(record.AppendText(nil, v)); got != "{gone=null, id=7, tags=[a, true]}" {
+		t.Errorf("a map prints as %s", got)
+	}
+	v = v.WithSchema(&record.Schema{Kind: record.KindObject})
+	if got := string(record.AppendText(nil, v)); got != "Struct{id=7,tags=[a, true]}" {
+		t.Errorf("a struct prints as %s", got)
+	}
+}
+
+func TestDecimalsAgreeWithBigRat(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		n, _ := new(big.Int).SetString(rapid.StringMatching(`-?[0-9]{1,40}`).Draw(t, "unscaled"), 10)
+		scale := rapid.IntRange(0, 45).Draw(t, "scale")
+		text := new(big.Rat).SetFrac(n, new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)).FloatString(scale)
+		unscaled, _, err := record.AppendUnscaled(nil, text, scale)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if len(unscaled) > 1 && int8(unscaled[0]) == int8(unscaled[1])>>7 {
+			t.Fatalf("%x is not the shortest form", unscaled)
+		}
+		if back, err := record.AppendDecimal(nil, unscaled, scale); string(back) != text {
+			t.Fatalf("%s came back as %s, %v", text, back, err)
+		}
+	})
+}
+
+func TestDecimalsAreNeverRounded(t *testing.T) {
+	for _, text := range []string{"1.234", "1e-3", "", ".", "1,5", "1e", "--1", "1e999999"} {
+		if _, _, err := record.AppendUnscaled(nil, text, 2); err == nil {
+			t.Errorf("%q was taken", text)
+		}
+	}
+	if got, precision, _ := record.AppendUnscaled(nil, "4.020e1", 2); string(got) != "\x0f\xb4" || precision != 4 {
+		t.Errorf("40.20 is %x with precision %d", got, precision)
+	}
+}
+
+func TestRepeatedFindsTheFirstRepeat(t *testing.T) {
+	var a record.Arena
+	rapid.Check(t, func(t *rapid.T) {
+		names := rapid.SliceOfN(rapid.StringMatching(`[a-z]{0,3}`), 0, 80).Draw(t, "names")
+		fields, want := make([]record.Field, len(names)), -1
+		for i, name := range names {
+			if fields[i].Name = name; want < 0 && slices.Contains(names[:i], name) {
+				want = i
+			}
+		}
+		if got := a.Repeated(fields); got != want {
+			t.Fatalf("got %d, want %d", got, want)
+		}
+	})
+}
+
+func TestArenaKeepsWhatItHandedOut(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var a record.Arena
+		var got, want []string
+		for i, size := range rapid.SliceOf(rapid.IntRange(0, 300)).Draw(t, "sizes") {
+			text := strings.Repeat(string(rune('a'+i%26)), size)
+			if want = append(want, text); size%2 == 0 {
+				got = append(got, a.KeepText(append(a.Buffer(), text...)))
+			} else {
+				got = append(got, record.TextOf(a.CloneBytes([]byte(text))))
+			}
+		}
+		if !slices.Equal(got, want) {
+			t.Fatal("pieces overlap")
+		}
+	})
+}
+
+func TestResolverFollowsEdits(t *testing.T) {
+	id := record.Field{Name: "id", Value: record.Int64(1).WithSchema(record.Required(record.KindInt64))}
+	base := &record.Schema{Kind: record.KindObject, Name: "Order", Fields: []record.SchemaField{{Name: "id", Schema: id.Value.Schema()}}}
+	order := record.Object([]record.Field{id}).WithSchema(base)
+	var r record.Resolver
+	if s, _ := r.Resolve(order); s != base {
+		t.Error("an unchanged struct got a new schema")
+	}
+	edited := order.WithFields([]record.Field{id, {Name: "note", Value: record.String("x")}})
+	s, err := r.Resolve(edited)
+	if err != nil || s.Name != "Order" || len(s.Fields) != 2 || s.Fields[1].Schema != record.Optional(record.KindString) {
+		t.Fatalf("got %+v, %v", s, err)
+	}
+	if allocs := testing.AllocsPerRun(10, func() {
+		if again, _ := r.Resolve(edited); again != s {
+			t.Error("one shape got two schemas")
+		}
+	}); allocs > 0 {
+		t.Errorf("%v allocations", allocs)
+	}
+}
+
+func TestFieldErrorsBuildAPath(t *testing.T) {
+	err := record.InField("order", record.InField("items", record.InItem(2, record.InField("sku", errors.New("is null")))))
+	if want := `field "order.items[2].sku": is null`; err.Error() != want {
+		t.Errorf("got %v", err)
+	}
+	if record.IsOutage(err) || !record.IsOutage(record.InField("a", record.Outage(err))) {
+		t.Error("outages and bad records are confused")
+	}
+}
