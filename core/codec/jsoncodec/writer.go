@@ -4,18 +4,13 @@ import (
 	"errors"
 	"math"
 	"strconv"
-	"unicode/utf8"
 
-	"github.com/go-faster/jx"
 	"github.com/segmentio/asm/base64"
 
 	"github.com/sluice/sluice/core/record"
 )
 
-var (
-	errRequired    = errors.New("is null, but its schema is not optional and has no default")
-	errInvalidText = errors.New("is text that is not UTF-8, which JSON cannot hold; read it with ByteArrayConverter")
-)
+var errRequired = errors.New("is null, but its schema is not optional and has no default")
 
 // writer prints values. The zero writer ignores their schemas.
 type writer struct {
@@ -27,13 +22,6 @@ type writer struct {
 // Append appends v as compact JSON, whatever its schema says. Decimals and
 // temporal values are numbers, and bytes are base64.
 func Append(dst []byte, v record.Value) ([]byte, error) { return new(writer).value(dst, v) }
-
-// AppendString appends s, which should be UTF-8, as a JSON string.
-func AppendString(dst []byte, s string) []byte {
-	w := jx.Writer{Buf: dst}
-	w.Str(s)
-	return w.Buf
-}
 
 func (w *writer) value(dst []byte, v record.Value) ([]byte, error) {
 	if literal := v.Literal(); literal != "" {
@@ -129,25 +117,6 @@ func (w *writer) pairs(dst []byte, items []record.Value) (_ []byte, err error) {
 		}
 	}
 	return append(dst, ']'), nil
-}
-
-var needsCare = func() (table [256]bool) {
-	for c := range table {
-		table[c] = c < ' ' || c == '"' || c == '\\' || c >= utf8.RuneSelf
-	}
-	return table
-}()
-
-func appendText(dst []byte, s string) ([]byte, error) {
-	for i := range len(s) {
-		if needsCare[s[i]] {
-			if !utf8.ValidString(s[i:]) {
-				return nil, errInvalidText
-			}
-			return AppendString(dst, s), nil
-		}
-	}
-	return append(append(append(dst, '"'), s...), '"'), nil
 }
 
 func appendBase64(dst, data []byte) []byte {
