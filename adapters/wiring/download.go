@@ -3,30 +3,41 @@ package wiring
 import (
 	"context"
 	"errors"
-	"io"
+	"fmt"
 	"os"
+	"path/filepath"
+	"syscall"
 
 	"github.com/sluice/sluice/adapters/s3"
 	"github.com/sluice/sluice/core/record"
 )
 
-// localFile returns location if it is a path, and else downloads it to the temporary folder.
+// localFile returns location if it is a path, and else the path of a downloaded copy.
 func (s *Setup) localFile(ctx context.Context, location string) (string, error) {
-	if _, _, remote := s3.ParseAddress(location); !remote {
+	bucket, key, remote := s3.ParseAddress(location)
+	if !remote {
 		return location, nil
 	}
-	body, err := s.open(ctx, location)
-	if err != nil {
-		return "", err
+	if key == "" {
+		return "", fmt.Errorf("%s names no object; write s3://BUCKET/KEY", location)
 	}
-	defer body.Close()
-	file, err := os.CreateTemp("", "sluice-*")
-	if err != nil {
-		return "", record.Outage(err)
+	path, err := s.S3.Mirror(ctx, bucket, key, downloadFolder())
+	switch {
+	case err == nil:
+		return path, nil
+	case errors.Is(err, s3.ErrNoObject):
+		return "", fmt.Errorf("there is no %s", location)
+	case errors.Is(err, syscall.ENOSPC):
+		err = fmt.Errorf("%w; free some space, or give the function more ephemeral storage", err)
 	}
-	_, err = io.Copy(file, body)
-	if err = errors.Join(err, file.Close()); err != nil {
-		return "", record.Outage(errors.Join(err, os.Remove(file.Name())))
+	return "", record.Outage(fmt.Errorf("downloading %s: %w", location, err))
+}
+
+// downloadFolder is in the user's cache, or on Lambda, where nothing else is writable, in /tmp.
+func downloadFolder() string {
+	base, err := os.UserCacheDir()
+	if err != nil || os.Getenv("AWS_LAMBDA_RUNTIME_API") != "" {
+		base = os.TempDir()
 	}
-	return file.Name(), nil
+	return filepath.Join(base, "sluice-downloads")
 }

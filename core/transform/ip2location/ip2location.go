@@ -3,6 +3,7 @@ package ip2location
 
 import (
 	"errors"
+	"fmt"
 	"runtime"
 	"slices"
 
@@ -67,13 +68,19 @@ func (t *insert) Prepare(s *transform.Setup) {
 	t.nested = &record.Schema{Kind: record.KindObject, Optional: true, Fields: t.locator.members}
 }
 
-func open(env transform.Environment, location string) (db *geo.DB, err error) {
-	if env.LocalFile != nil {
-		if location, err = env.LocalFile(location); err != nil {
-			return nil, err
-		}
+func open(env transform.Environment, location string) (*geo.DB, error) {
+	if env.LocalFile == nil {
+		return geo.Open(location)
 	}
-	return geo.Open(location)
+	path, err := env.LocalFile(location)
+	if err != nil {
+		return nil, err
+	}
+	db, err := geo.Open(path)
+	if err != nil && path != location {
+		return nil, fmt.Errorf("after downloading %s: %w", location, err)
+	}
+	return db, err
 }
 
 func (t *insert) Edit(a *record.Arena, r *record.Record, v record.Value) (record.Value, error) {
