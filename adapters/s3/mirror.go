@@ -94,9 +94,9 @@ func fill(ctx context.Context, api *s3.Client, request s3.GetObjectInput, part *
 
 // appendObject copies the rest of an object, which is size bytes, and returns how much it got.
 func appendObject(ctx context.Context, api *s3.Client, request *s3.GetObjectInput, to io.Writer, size int64) (got int64, err error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	stalled := time.AfterFunc(mirrorStall, cancel)
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	stalled := time.AfterFunc(mirrorStall, func() { cancel(errors.New("the download stalled")) })
 	defer stalled.Stop()
 	object, err := api.GetObject(ctx, request)
 	if err != nil {
