@@ -34,9 +34,12 @@ func (c *layerCommand) Run(ctx context.Context, a *app) error {
 	ctx, stop := untilInterrupted(ctx)
 	defer stop()
 	report, err := layers.Build(ctx, c.Source, c.Output, layers.Options{Fields: fields, IPv4Only: c.IPv4Only})
-	if errors.As(err, new(layers.InputError)) {
+	switch {
+	case errors.Is(err, context.Canceled):
+		return errors.New("interrupted; nothing was written")
+	case errors.As(err, new(layers.InputError)):
 		return misuse{err}
-	} else if err != nil {
+	case err != nil:
 		return err
 	}
 	c.print(a.stdout, report)
