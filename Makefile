@@ -1,18 +1,26 @@
 FUNCTIONS := kafka s3 http
 BOOTSTRAPS := $(FUNCTIONS:%=bin/%/bootstrap)
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+
+# What sam build packs: your pipeline's folder, and the output of sluice layer.
+PIPELINE_DIR ?= pipeline
+LAYER ?= layer.zip
 
 export CGO_ENABLED := 0
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: build test lint race bench clean bin/sluice $(BOOTSTRAPS)
+GO_BUILD := go build -ldflags='-s -w'
+LAMBDA_BUILD := GOOS=linux GOARCH=arm64 $(GO_BUILD) -trimpath -tags lambda.norpc
+
+.PHONY: build test lint race bench sam-invoke dist clean bin/sluice $(BOOTSTRAPS)
 
 build: bin/sluice $(BOOTSTRAPS)
 
 bin/sluice:
-	go build -ldflags='-s -w' -o $@ ./localrun/sluice
+	$(GO_BUILD) -o $@ ./localrun/sluice
 
 $(BOOTSTRAPS): bin/%/bootstrap:
-	go build -ldflags='-s -w' -tags lambda.norpc -o $@ ./functions/$*
+	$(GO_BUILD) -tags lambda.norpc -o $@ ./functions/$*
 
 # Tests run the built binaries, which Go's test cache cannot see, hence -count.
 test: build
@@ -29,5 +37,45 @@ race: build
 bench: build
 	go run ./localrun/bench $(ROUTES)
 
+# The invoke tests, in SAM's containers. It needs the SAM CLI and Docker, on Linux.
+sam-invoke:
+	sam build
+	go test -count=1 ./localrun/invoke -run TestEvents -sam
+
+dist:
+	rm -rf dist
+	set -e; for function in $(FUNCTIONS); do \
+		$(LAMBDA_BUILD) -o dist/stage/bootstrap ./functions/$$function; \
+		chmod 755 dist/stage/bootstrap; \
+		zip -qjX dist/function-$$function-arm64.zip dist/stage/bootstrap; \
+	done
+	set -e; for platform in $(PLATFORMS); do \
+		export GOOS=$${platform%/*} GOARCH=$${platform#*/}; \
+		name=sluice-$$GOOS-$$GOARCH; \
+		$(GO_BUILD) -trimpath -o dist/stage/$$name/ ./localrun/sluice; \
+		cp LICENSE dist/stage/$$name; \
+		if [ $$GOOS = windows ]; then zip -qjX dist/$$name.zip dist/stage/$$name/*; \
+		else tar -czf dist/$$name.tar.gz -C dist/stage/$$name sluice LICENSE; fi; \
+	done
+	rm -r dist/stage
+	cd dist && shasum -a 256 *.zip *.tar.gz >SHA256SUMS
+
 clean:
 	rm -rf bin dist .aws-sam
+
+# sam build calls build-<LogicalId> for each function and layer of template.yaml.
+build-KafkaFunction: artifact-kafka
+build-S3Function: artifact-s3
+build-HttpFunction: artifact-http
+
+# Lambda reads the files as another user, hence the chmod.
+artifact-%:
+	go run ./localrun/bundle "$(PIPELINE_DIR)" "$(ARTIFACTS_DIR)"
+	$(LAMBDA_BUILD) -o "$(ARTIFACTS_DIR)/bootstrap" ./functions/$*
+	chmod -R a+rX "$(ARTIFACTS_DIR)"
+
+# A layer cannot be empty, and the sample database is never a default.
+build-DatabaseLayer:
+	if [ -f "$(LAYER)" ]; then unzip -qo "$(LAYER)" -d "$(ARTIFACTS_DIR)"; \
+	else echo "There was no $(LAYER), so this layer has no database." | tee "$(ARTIFACTS_DIR)/NO-DATABASE.txt"; fi
+	chmod -R a+rX "$(ARTIFACTS_DIR)"
