@@ -83,7 +83,7 @@ func (d *Setting) lookup(s Section) (name, text string, set bool) {
 
 func (d *Setting) assign(field reflect.Value, text string, set bool) error {
 	switch {
-	case d.Required && text == "":
+	case d.Required && (text == "" || d.Type == "list" && SplitList(text) == nil):
 		return errors.New("is required. " + d.Doc)
 	case !set && d.Default == "":
 		return nil

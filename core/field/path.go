@@ -4,6 +4,7 @@ package field
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/sluice/sluice/core/record"
@@ -44,7 +45,7 @@ func Parse(text string, syntax Syntax) (Path, error) {
 			if end < 0 {
 				return Path{}, errors.New("a backtick is never closed: end the name with ` or write \\` for one inside it")
 			}
-			step = strings.NewReplacer("\\`.", "`.", ".\\`", ".`").Replace(rest[1:end])
+			step = strings.ReplaceAll(rest[1:end], "\\`.", "`.")
 			rest, more = strings.CutPrefix(rest[end+1:], ".")
 		} else {
 			step, rest, more = strings.Cut(rest, ".")
@@ -70,6 +71,29 @@ func (p Path) String() string { return p.text }
 // IsZero reports whether p names the whole value.
 func (p Path) IsZero() bool { return p.steps == nil }
 
+// Name returns the last name on the path.
+func (p Path) Name() string { return p.steps[len(p.steps)-1] }
+
+// TopName returns the name of the top-level field that p can mean, or "" if it is always nested.
+func (p Path) TopName() string {
+	switch {
+	case p.literalFirst:
+		return p.text
+	case len(p.steps) == 1:
+		return p.steps[0]
+	default:
+		return ""
+	}
+}
+
+// IsNested reports whether p can mean a field below the top level.
+func (p Path) IsNested() bool { return len(p.steps) > 1 }
+
+// IsBeside reports whether p and q name fields of one object.
+func (p Path) IsBeside(q Path) bool {
+	return slices.Equal(p.steps[:len(p.steps)-1], q.steps[:len(q.steps)-1])
+}
+
 // Get returns the field of v that p names. A field that is null is found.
 func (p Path) Get(v record.Value) (record.Value, bool) {
 	if p.literalFirst {
@@ -87,6 +111,32 @@ func descend(v record.Value, steps []string) (_ record.Value, ok bool) {
 		}
 	}
 	return v, true
+}
+
+// Extract is Get for a value that is to stand alone. It follows a schema on
+// through a null struct, and under V2 it fails where the way leads into a scalar.
+func (p Path) Extract(v record.Value) (_ record.Value, found bool, err error) {
+	if inner, ok := p.Get(v); ok {
+		return inner, true, nil
+	}
+	for i, step := range p.steps {
+		if v = v.OrDefault(); v.IsNull() && v.Schema() != nil {
+			fields := v.Schema().Fields
+			at := slices.IndexFunc(fields, func(f record.SchemaField) bool { return f.Name == step })
+			if at < 0 {
+				return record.Value{}, false, nil
+			}
+			v = record.Null(fields[at].Schema)
+		} else if v.Kind() != record.KindObject && !v.IsNull() && !p.literalFirst {
+			return v, false, record.InField(strings.Join(p.steps[:i], "."), NotObject(v))
+		} else if v, found = v.Get(step); !found {
+			return v, false, nil
+		}
+	}
+	if s := v.Schema(); v.IsNull() && s != nil && !s.Optional {
+		v = record.Value{} // the struct around it is what may be null
+	}
+	return v, true, nil
 }
 
 // Set returns v with the field that p names replaced by value, or added last.

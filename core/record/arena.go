@@ -12,6 +12,8 @@ type Arena struct {
 	// Poison makes Reset overwrite what it takes back, so that tests notice
 	// anything that is kept too long.
 	Poison bool
+	// Resolver is for the rare transform that needs an edited value's schema. It outlasts Reset.
+	Resolver Resolver
 
 	bytes   slab[byte]
 	fields  slab[Field]

@@ -94,3 +94,15 @@ func (s *Schema) AsOptional() *Schema {
 	optional.Optional, optional.Default = true, Value{}
 	return &optional
 }
+
+// As returns the shared schema of a scalar kind that is optional if s is, or nil if s is nil.
+func (s *Schema) As(k Kind) *Schema {
+	switch {
+	case s == nil:
+		return nil
+	case s.Optional:
+		return Optional(k)
+	default:
+		return Required(k)
+	}
+}

@@ -9,6 +9,8 @@ package record
 import (
 	"math"
 	"strconv"
+	"strings"
+	"unicode/utf8"
 	"unsafe"
 )
 
@@ -106,6 +108,16 @@ func String(s string) Value { return span(uint64(KindString), unsafe.StringData(
 // quotes, backslashes or control characters, so that encoders can just copy it.
 func PlainString(s string) Value {
 	return span(flagPlain|uint64(KindString), unsafe.StringData(s), len(s))
+}
+
+// Constant returns s as a [PlainString] if it qualifies, and else as a [String].
+// It reads all of s, so it is for text that many records will share.
+func Constant(s string) Value {
+	needsEscape := func(r rune) bool { return r < ' ' || r == '"' || r == '\\' || r == utf8.RuneError }
+	if strings.ContainsFunc(s, needsEscape) {
+		return String(s)
+	}
+	return PlainString(s)
 }
 
 // Bytes returns a byte string.

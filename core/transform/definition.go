@@ -24,6 +24,9 @@ type About struct {
 	Sided bool
 	// EditsNull has an Editor called for nulls, which otherwise pass through.
 	EditsNull bool
+	// FillsDefaults gives an Editor the setting of [NullDefaults], which is
+	// applied to the top-level fields before it sees them.
+	FillsDefaults bool
 	// IgnoresKey says that it never reads the key, so that the key need not be
 	// decoded. It goes without saying for a class that ends in $Value.
 	IgnoresKey bool
@@ -40,7 +43,7 @@ type Example struct {
 	// Settings are properties, one a line, without the transforms.NAME. prefix.
 	Settings string
 	In       Sample
-	// Out is the records that come out: none if In is dropped.
+	// Out is the records that come out: none if In is dropped, or fails a predicate.
 	Out []Sample
 	// Error is part of the message, if In is a bad record.
 	Error string
@@ -52,7 +55,7 @@ type Sample struct {
 	Topic string
 	// Key and Value are JSON, plain or in a schema envelope, or empty for null.
 	Key, Value string
-	// Headers are NAME=VALUE.
+	// Headers are NAME=VALUE, or NAME alone for a null.
 	Headers []string
 	// Timestamp, where it is zero, is 2020-09-24T20:45:00.123Z.
 	Timestamp int64
@@ -73,9 +76,17 @@ func DefineEditor[T any, P interface {
 	Editor
 }](about About) Definition {
 	about.Sided = true
-	return define(about, func(t P, s *Setup, step *Step) {
-		step.transform = &sideEditor{t, s.Side, about.EditsNull}
+	d := define(about, func(t P, s *Setup, step *Step) {
+		e := &sideEditor{editor: t, side: s.Side, editsNull: about.EditsNull}
+		if about.FillsDefaults {
+			config.Bind(s.Section, &e.defaults)
+		}
+		step.transform = e
 	})
+	if about.FillsDefaults {
+		d.Settings = append(d.Settings, config.Describe[NullDefaults]()...)
+	}
+	return d
 }
 
 // Define defines a class from the struct T, whose pointer is a [Transform].
@@ -111,10 +122,14 @@ type sideEditor struct {
 	editor    Editor
 	side      record.Side
 	editsNull bool
+	defaults  NullDefaults
 }
 
 func (e *sideEditor) Apply(a *record.Arena, r *record.Record, next Next) error {
 	if v := r.Side(e.side); !v.IsNull() || e.editsNull {
+		if v.Schema() != nil {
+			*v = e.defaults.Fill(a, *v)
+		}
 		edited, err := e.editor.Edit(a, r, *v)
 		if err != nil {
 			return err
@@ -130,6 +145,14 @@ func (d *Definition) Names() []string {
 		return append([]string{d.Class + "$Value", d.Class + "$Key"}, d.Aliases...)
 	}
 	return append([]string{d.Class}, d.Aliases...)
+}
+
+// ClassFor returns the class name that works on side.
+func (d *Definition) ClassFor(side record.Side) string {
+	if d.Sided && side == record.KeySide {
+		return d.Class + "$Key"
+	}
+	return d.Names()[0]
 }
 
 // ShortName returns class without its package.

@@ -8,8 +8,12 @@ const classPrefix = "org.apache.kafka.connect.transforms."
 // Catalog returns the package's transforms and predicates.
 func Catalog() transform.Catalog {
 	return transform.Catalog{
+		castDefinition,
 		hoistFieldDefinition,
+		insertFieldDefinition,
+		maskFieldDefinition,
 		regexRouterDefinition,
+		replaceFieldDefinition,
 		timestampConverterDefinition,
 		timestampRouterDefinition,
 		topicNameMatchesDefinition,

@@ -7,8 +7,10 @@ import (
 )
 
 var hoistFieldDefinition = transform.DefineEditor[hoistField](transform.About{
-	Class:   classPrefix + "HoistField",
-	Summary: "Wraps the whole key or value in an object with one field.",
+	Class:     classPrefix + "HoistField",
+	Summary:   "Wraps the whole key or value in an object with one field.",
+	Notes:     "As in Connect, it wraps a null too, so a tombstone stops being one. A RecordIsTombstone predicate with `negate=true` keeps tombstones.",
+	EditsNull: true,
 	Examples: []transform.Example{{
 		Title:    "Give a line of text a name",
 		Settings: "field=ip_address",
@@ -22,8 +24,6 @@ type hoistField struct {
 
 	path field.Path
 }
-
-var unnamedStruct = &record.Schema{Kind: record.KindObject}
 
 func (t *hoistField) Prepare(s *transform.Setup) { t.path = s.Path("field", t.Field) }
 

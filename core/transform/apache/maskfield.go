@@ -1,0 +1,109 @@
+package apache
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+
+	"github.com/sluice/sluice/core/field"
+	"github.com/sluice/sluice/core/record"
+	"github.com/sluice/sluice/core/transform"
+)
+
+var maskFieldDefinition = transform.DefineEditor[maskField](transform.About{
+	Class:   classPrefix + "MaskField",
+	Summary: "Hides fields behind a replacement, or else behind their type's empty value: `\"\"`, 0, false, `[]` or `{}`.",
+	Notes: "A null stays null. Without a schema, a top-level field that is absent is added as a null, as in Connect. " +
+		"A dead letter holds the record as it came in, unmasked.",
+	FillsDefaults: true,
+	Differences: []string{
+		"A field that is absent where it is named, and present deeper, fails the record. Connect lets it through unmasked.",
+		"A struct has each of its fields masked, and bytes become empty. Connect fails on both.",
+	},
+	Examples: []transform.Example{{
+		Title:    "Mask a field and a nested one",
+		Settings: "fields=email,card.number\nreplacement=***",
+		In:       transform.Sample{Value: `{"email":"kim@example.com","card":{"number":"4111","type":"visa"}}`},
+		Out:      []transform.Sample{{Value: `{"email":"***","card":{"number":"***","type":"visa"}}`}},
+	}, {
+		Title:    "A field that would slip through fails",
+		Settings: "fields=ssn",
+		In:       transform.Sample{Value: `{"after":{"ssn":"000-11"}}`},
+		Error:    `field "after.ssn": would go out in the clear`,
+	}},
+})
+
+type maskField struct {
+	Fields      []string `config:"fields" required:"" doc:"The fields to mask."`
+	Replacement *string  `config:"replacement" doc:"What text and numbers become. Any other type, or a number where this is not one, fails the record."`
+
+	fields field.Selection[struct{}]
+	// masks holds what each kind becomes, or null where it cannot be masked.
+	masks [record.KindMap + 1]record.Value
+}
+
+var plainDecimal = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
+
+func (t *maskField) Prepare(s *transform.Setup) {
+	for _, p := range s.Paths("fields", t.Fields) {
+		t.fields.Put(p, struct{}{})
+	}
+	switch {
+	case t.Replacement == nil:
+		t.useEmptyValues()
+	case *t.Replacement == "":
+		s.Fail("replacement", errors.New("is empty; leave it out to mask with empty values"))
+	default:
+		t.use(*t.Replacement)
+	}
+}
+
+func (t *maskField) useEmptyValues() {
+	t.use("0")
+	t.masks[record.KindBool], t.masks[record.KindString], t.masks[record.KindBytes] = record.Bool(false), record.PlainString(""), record.Bytes([]byte{})
+	t.masks[record.KindArray], t.masks[record.KindObject], t.masks[record.KindMap] = record.Array(nil), record.Object(nil), record.Map(nil)
+	for k := record.KindDate; k <= record.KindTimestamp; k++ {
+		t.masks[k] = record.Int(k, 0)
+	}
+}
+
+func (t *maskField) use(replacement string) {
+	source := record.Constant(replacement)
+	t.masks[record.KindString] = source
+	if plainDecimal.MatchString(replacement) {
+		source = record.Decimal(replacement)
+		t.masks[record.KindDecimal] = source
+	}
+	for k := record.KindInt8; k <= record.KindFloat64; k++ {
+		if number, err := convert(nil, source, k); err == nil {
+			t.masks[k] = number
+		}
+	}
+}
+
+func (t *maskField) Edit(a *record.Arena, _ *record.Record, v record.Value) (record.Value, error) {
+	v, found, err := t.fields.Edit(a, v, func(_ *struct{}, f *record.Field) (_ bool, err error) {
+		f.Value, err = t.mask(a, f.Value)
+		return true, err
+	})
+	if err != nil || found.All() {
+		return v, err
+	}
+	return t.fields.AddAbsent(a, v, found), t.fields.RefuseDeeper(v, found)
+}
+
+func (t *maskField) mask(a *record.Arena, v record.Value) (_ record.Value, err error) {
+	switch mask, schema := t.masks[v.Kind()], v.Schema(); {
+	case v.IsNull():
+		return v, nil
+	case mask.IsNull():
+		return v, fmt.Errorf("the replacement cannot stand for %s; mask this field in a step without one", v.Kind())
+	case schema == nil || schema.Kind != record.KindObject:
+		return mask.WithSchema(schema), nil
+	}
+	fields := a.CloneFields(v.Fields(), 0) // a struct must keep its fields
+	for i := 0; i < len(fields) && err == nil; i++ {
+		fields[i].Value, err = t.mask(a, fields[i].Value)
+	}
+	return v.WithFields(fields), err
+}
