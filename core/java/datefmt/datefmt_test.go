@@ -115,7 +115,7 @@ func TestParseISO(t *testing.T) {
 			t.Errorf("%s: got %d, %v; want %d", text, got, err, want)
 		}
 	}
-	for _, text := range []string{"", "1970", "1970-02-30", "1970-01-01T00:00+1", "1970-01-01T00:00:00 CET", "01/02/1970"} {
+	for _, text := range []string{"", "1970", "1970-02-30", "1970-01-01T00:00+1:5", "1970-01-01T00:00:00 CET", "01/02/1970"} {
 		if _, err := datefmt.ParseISO(text); err == nil {
 			t.Errorf("%q was read", text)
 		}

@@ -3,7 +3,6 @@ package apache
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/sluice/sluice/core/field"
 	"github.com/sluice/sluice/core/java/datefmt"
@@ -12,9 +11,11 @@ import (
 )
 
 var timestampConverterDefinition = transform.DefineEditor[timestampConverter](transform.About{
-	Class:     classPrefix + "TimestampConverter",
-	Summary:   "Converts a time between text in a [date pattern](patterns.md#date-patterns), a Unix number, and Connect's Date, Time and Timestamp, in UTC.",
-	EditsNull: true,
+	Class:         classPrefix + "TimestampConverter",
+	Summary:       "Converts a time between text in a [date pattern](patterns.md#date-patterns), a Unix number, and Connect's Date, Time and Timestamp, in UTC.",
+	Notes:         "Without a schema, a top-level field that is absent is added as a null, as in Connect.",
+	FillsDefaults: true,
+	EditsNull:     true,
 	Differences: []string{
 		"`S` in a pattern is a fraction of a second. Connect counts its digits as milliseconds, so `.123456` adds two minutes.",
 		"An impossible date, such as `2021-02-30`, fails the record, as does [other text that Connect misreads](patterns.md#date-patterns).",
@@ -39,13 +40,12 @@ var timestampConverterDefinition = transform.DefineEditor[timestampConverter](tr
 })
 
 type timestampConverter struct {
-	Field           string          `config:"field" doc:"The field that holds the time. Without it, the whole key or value does."`
-	Target          string          `config:"target.type" required:"" enum:"string,unix,Date,Time,Timestamp" doc:"What to convert to."`
-	Format          datefmt.Pattern `config:"format" doc:"The date pattern by which text is read and written."`
-	Precision       string          `config:"unix.precision" default:"milliseconds" enum:"seconds,milliseconds,microseconds,nanoseconds" doc:"The unit in which Unix numbers are read and written."`
-	NullsAsDefaults bool            `config:"replace.null.with.default" default:"true" doc:"Whether a null field is taken to hold its schema's default."`
+	Field     string          `config:"field" doc:"The field that holds the time. Without it, the whole key or value does."`
+	Target    string          `config:"target.type" required:"" enum:"string,unix,Date,Time,Timestamp" doc:"What to convert to."`
+	Format    datefmt.Pattern `config:"format" doc:"The date pattern by which text is read and written."`
+	Precision string          `config:"unix.precision" default:"milliseconds" enum:"seconds,milliseconds,microseconds,nanoseconds" doc:"The unit in which Unix numbers are read and written."`
 
-	path   field.Path
+	fields field.Selection[struct{}]
 	target record.Kind
 	unit   unit
 }
@@ -65,42 +65,34 @@ var (
 )
 
 func (t *timestampConverter) Prepare(s *transform.Setup) {
-	t.path, t.target, t.unit = s.Path("field", t.Field), timeKinds[t.Target], units[t.Precision]
+	t.fields.Put(s.Path("field", t.Field), struct{}{})
+	t.target, t.unit = timeKinds[t.Target], units[t.Precision]
 	if t.target == record.KindString && t.Format.String() == "" {
 		s.Fail("format", errors.New("is required when target.type is string"))
 	}
 }
 
 func (t *timestampConverter) Edit(a *record.Arena, _ *record.Record, v record.Value) (record.Value, error) {
-	switch {
-	case t.path.IsZero():
+	if t.Field == "" {
 		return t.convert(a, v)
-	case v.IsNull():
-		return v, nil
-	case v.Kind() != record.KindObject:
-		return v, field.NotObject(v)
 	}
-	old, found := t.path.Get(v)
-	// Connect adds an absent field, as a null, only where there is no schema.
-	if !found && (v.Schema() != nil || strings.Contains(t.Field, ".")) {
+	if v.IsNull() {
 		return v, nil
 	}
-	if t.NullsAsDefaults {
-		old = old.OrDefault()
+	v, found, err := t.fields.Edit(a, v, func(_ *struct{}, f *record.Field) (_ bool, err error) {
+		f.Value, err = t.convert(a, f.Value)
+		return true, err
+	})
+	if err != nil || found.All() {
+		return v, err
 	}
-	converted, err := t.convert(a, old)
-	if err != nil {
-		return v, record.InField(t.Field, err)
-	}
-	return t.path.Set(a, v, converted)
+	return t.fields.AddAbsent(a, v, found), nil
 }
 
 func (t *timestampConverter) convert(a *record.Arena, v record.Value) (record.Value, error) {
 	schema := v.Schema()
-	if schema != nil && schema.Optional {
-		schema = record.Optional(t.target)
-	} else if schema != nil {
-		schema = record.Required(t.target)
+	if schema != nil {
+		schema = schema.As(t.target)
 	}
 	if v.IsNull() {
 		return record.Null(schema), nil

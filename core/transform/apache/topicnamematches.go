@@ -13,6 +13,16 @@ var topicNameMatchesDefinition = transform.DefinePredicate[topicNameMatches](tra
 	Class:      classPrefix + "predicates.TopicNameMatches",
 	Summary:    "Passes a record whose whole topic name, after any earlier routers, matches a [regular expression](patterns.md#regular-expressions).",
 	IgnoresKey: true,
+	Examples: []transform.Example{{
+		Title:    "The shop's topics",
+		Settings: "pattern=shop[.].*",
+		In:       transform.Sample{Topic: "shop.orders", Value: `1`},
+		Out:      []transform.Sample{{Topic: "shop.orders", Value: `1`}},
+	}, {
+		Title:    "A match of part of the name is not enough",
+		Settings: "pattern=orders",
+		In:       transform.Sample{Topic: "shop.orders", Value: `1`},
+	}},
 })
 
 type topicNameMatches struct {

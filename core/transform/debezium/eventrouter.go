@@ -227,7 +227,7 @@ func (t *eventRouter) publish(a *record.Arena, r *record.Record, row *outboxRow)
 		r.Value = t.expand(a, r.Value)
 	}
 	r.Headers = append(a.Headers(len(r.Headers)+1+len(t.placements)), r.Headers...)
-	r.Headers = append(r.Headers, record.Header{Key: "id", Value: headerValue(a, row.column(t.id))})
+	r.Headers = append(r.Headers, record.Header{Key: "id", Value: transform.HeaderValue(a, row.column(t.id))})
 	envelope := t.place(a, r, row)
 	if empty && t.EmptyTombstone {
 		r.Value = record.Value{}
@@ -245,7 +245,7 @@ func (t *eventRouter) place(a *record.Arena, r *record.Record, row *outboxRow) [
 		}
 		switch p.place {
 		case "header":
-			r.Headers = append(r.Headers, record.Header{Key: p.name, Value: headerValue(a, row.column(p.column))})
+			r.Headers = append(r.Headers, record.Header{Key: p.name, Value: transform.HeaderValue(a, row.column(p.column))})
 		case "envelope":
 			envelope = append(envelope, record.Field{Name: p.name, Value: row.column(p.column)})
 		default:

@@ -49,18 +49,18 @@ var extractNewRecordStateDefinition = transform.Define[extractNewRecordState](tr
 })
 
 type extractNewRecordState struct {
-	Mode            string   `config:"delete.tombstone.handling.mode" enum:"tombstone,delete-to-tombstone,drop,rewrite,rewrite-with-tombstone" doc:"What becomes of delete events and tombstones."`
-	Deletes         string   `config:"delete.handling.mode" default:"drop" enum:"drop,none,rewrite" doc:"The older setting for delete events: dropped, made tombstones (none), or made the old row with __deleted."`
-	DropTombstones  bool     `config:"drop.tombstones" default:"true" doc:"The older setting for tombstones: whether they are dropped."`
-	AddFields       []string `config:"add.fields" doc:"Parts of the event to add to the row, such as op, table or source.ts_ms, each with an optional :NAME. One that the event lacks is left out."`
-	FieldPrefix     string   `config:"add.fields.prefix" default:"__" doc:"What the added fields' names start with."`
-	AddHeaders      []string `config:"add.headers" doc:"Parts of the event to add as headers, written as in add.fields."`
-	HeaderPrefix    string   `config:"add.headers.prefix" default:"__" doc:"What the added headers' names start with."`
-	RouteBy         string   `config:"route.by.field" doc:"A field of the row whose text, unless it is null or blank, becomes the topic."`
-	DropHeader      string   `config:"drop.fields.header.name" doc:"A header that lists fields to remove from the row."`
-	DropFromKey     bool     `config:"drop.fields.from.key" default:"false" doc:"Whether those fields are removed from the key too."`
-	KeepRequired    bool     `config:"drop.fields.keep.schema.compatible" default:"true" doc:"Whether a listed field stays if its schema requires it."`
-	NullsAsDefaults bool     `config:"replace.null.with.default" default:"true" doc:"Whether, when deletes are rewritten, a null field takes its schema's default."`
+	Mode           string   `config:"delete.tombstone.handling.mode" enum:"tombstone,delete-to-tombstone,drop,rewrite,rewrite-with-tombstone" doc:"What becomes of delete events and tombstones."`
+	Deletes        string   `config:"delete.handling.mode" default:"drop" enum:"drop,none,rewrite" doc:"The older setting for delete events: dropped, made tombstones (none), or made the old row with __deleted."`
+	DropTombstones bool     `config:"drop.tombstones" default:"true" doc:"The older setting for tombstones: whether they are dropped."`
+	AddFields      []string `config:"add.fields" doc:"Parts of the event to add to the row, such as op, table or source.ts_ms, each with an optional :NAME. One that the event lacks is left out."`
+	FieldPrefix    string   `config:"add.fields.prefix" default:"__" doc:"What the added fields' names start with."`
+	AddHeaders     []string `config:"add.headers" doc:"Parts of the event to add as headers, written as in add.fields."`
+	HeaderPrefix   string   `config:"add.headers.prefix" default:"__" doc:"What the added headers' names start with."`
+	RouteBy        string   `config:"route.by.field" doc:"A field of the row whose text, unless it is null or blank, becomes the topic."`
+	DropHeader     string   `config:"drop.fields.header.name" doc:"A header that lists fields to remove from the row."`
+	DropFromKey    bool     `config:"drop.fields.from.key" default:"false" doc:"Whether those fields are removed from the key too."`
+	KeepRequired   bool     `config:"drop.fields.keep.schema.compatible" default:"true" doc:"Whether a listed field stays if its schema requires it."`
+	transform.NullDefaults
 
 	fields, headers []reference
 	routeBy         field.Path
@@ -154,13 +154,16 @@ func (t *extractNewRecordState) Apply(a *record.Arena, r *record.Record, next tr
 }
 
 // resolve returns what ref names in event, with an optional schema if the event has one.
-func (t *extractNewRecordState) resolve(event record.Value, ref *reference) (record.Value, bool) {
+func (t *extractNewRecordState) resolve(a *record.Arena, event record.Value, ref *reference) (record.Value, bool) {
 	section, hasSection := event.Get(ref.section)
-	v, found := ref.path.Get(section)
-	if !found && hasSection && section.IsNull() { // as transaction is, in a snapshot
-		v, found = nullMember(section.Schema(), ref.path.String())
+	if hasSection && section.IsNull() { // as transaction is, in a snapshot
+		if section.Schema() == nil {
+			return section, true
+		}
+		section = field.NullFields(a, section.Schema())
 	}
-	if !found { // an earlier transform may have put it in the envelope
+	v, found, _ := ref.path.Extract(section) // a path that leads into a scalar is just not found
+	if !found {                              // an earlier transform may have put it in the envelope
 		v, found = ref.path.Get(event)
 	}
 	if s := v.Schema(); s != nil && (!s.Optional || !s.Default.IsNull()) {
@@ -169,29 +172,14 @@ func (t *extractNewRecordState) resolve(event record.Value, ref *reference) (rec
 	return v, found
 }
 
-// nullMember returns the null that stands for a field of a null struct, whose schema may be nil.
-func nullMember(s *record.Schema, path string) (record.Value, bool) {
-	if s == nil {
-		return record.Value{}, true
-	}
-	for name := range strings.SplitSeq(path, ".") {
-		i := slices.IndexFunc(s.Fields, func(f record.SchemaField) bool { return f.Name == name })
-		if i < 0 {
-			return record.Value{}, false
-		}
-		s = s.Fields[i].Schema
-	}
-	return record.Null(s), true
-}
-
 func (t *extractNewRecordState) addHeaders(a *record.Arena, r *record.Record, event record.Value) {
 	if len(t.headers) == 0 {
 		return
 	}
 	r.Headers = append(a.Headers(len(r.Headers)+len(t.headers)), r.Headers...)
 	for i := range t.headers {
-		if v, found := t.resolve(event, &t.headers[i]); found {
-			r.Headers = append(r.Headers, record.Header{Key: t.headers[i].name, Value: headerValue(a, v)})
+		if v, found := t.resolve(a, event, &t.headers[i]); found {
+			r.Headers = append(r.Headers, record.Header{Key: t.headers[i].name, Value: transform.HeaderValue(a, v)})
 		}
 	}
 }
@@ -216,6 +204,9 @@ func (t *extractNewRecordState) addFields(a *record.Arena, event, row record.Val
 	if t.Deletes != "rewrite" && len(t.fields) == 0 {
 		return row, nil
 	}
+	if t.Deletes == "rewrite" { // Debezium marks the row with InsertField, which fills in defaults
+		row = t.Fill(a, row)
+	}
 	fields := a.CloneFields(row.Fields(), 1+len(t.fields))
 	if t.Deletes == "rewrite" {
 		mark := record.PlainString("false")
@@ -224,14 +215,11 @@ func (t *extractNewRecordState) addFields(a *record.Arena, event, row record.Val
 		}
 		if row.Schema() != nil {
 			mark = mark.WithSchema(record.Optional(record.KindString))
-			for i := 0; i < len(fields) && t.NullsAsDefaults; i++ {
-				fields[i].Value = fields[i].Value.OrDefault()
-			}
 		}
 		fields = append(fields, record.Field{Name: "__deleted", Value: mark})
 	}
 	for i := range t.fields {
-		if v, found := t.resolve(event, &t.fields[i]); found {
+		if v, found := t.resolve(a, event, &t.fields[i]); found {
 			fields = append(fields, record.Field{Name: t.fields[i].name, Value: v})
 		}
 	}
