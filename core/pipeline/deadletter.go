@@ -97,5 +97,5 @@ func (w *Worker) errorHeaders(bad *RecordError) (headers []record.Header) {
 	add(HeaderFile, bad.Place.File)
 	addNumber(HeaderLine, cmp.Or(bad.Place.Number, record.None))
 	addNumber(HeaderTimestamp, w.in.Timestamp)
-	return headers
+	return append(headers, w.in.ErrorHeaders...)
 }

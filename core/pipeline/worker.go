@@ -14,6 +14,8 @@ type Input struct {
 	record.Message
 	// Place says where a record that is not from Kafka is from.
 	Place Place
+	// ErrorHeaders are added to its dead letter, to say how its value is decoded.
+	ErrorHeaders []record.Header
 	// These stand in for the pipeline's converters where they are not nil: a
 	// file's format decodes its rows, and a sink encodes for its reader.
 	KeyDecoder, ValueDecoder codec.Decoder
