@@ -1,0 +1,126 @@
+package files
+
+import (
+	"bytes"
+	"errors"
+	"io"
+)
+
+var errQuoteOverLimit = errors.New("a row with quotes runs on past input.max.row.bytes, so the next row cannot be found; is a quote never closed?")
+
+// Dialect is how a CSV file marks its cells.
+type Dialect struct {
+	Delimiter byte `json:"delimiter,omitempty"`
+	// Quote is zero where nothing is quoted.
+	Quote byte `json:"quote,omitempty"`
+	// Trim drops the spaces around cells.
+	Trim bool `json:"trim,omitempty"`
+}
+
+// csvSplitter finds rows, which quoted cells can spread over several lines. It
+// leaves reporting a bad quote to the decoder.
+type csvSplitter struct {
+	*window
+	Dialect
+}
+
+func (s *csvSplitter) next(row *Row) error {
+	for {
+		if err := s.nextOrEmpty(row); err != nil || row.Err != nil || !s.isEmpty(row.Data) {
+			return err
+		}
+	}
+}
+
+func (s *csvSplitter) nextOrEmpty(row *Row) error {
+	end, next, err := s.lineEnd(0)
+	if errors.Is(err, errOverLimit) && s.findQuote(0) == len(s.data()) {
+		return s.takeLine(row)
+	}
+	lines := 1
+	for i := 0; err == nil; {
+		open := s.findQuote(i)
+		if open >= end {
+			break
+		}
+		if i = open + 1; !s.startsCell(open) {
+			continue
+		}
+		var paired bool
+		// An unpaired quote spoils only its own line.
+		if i, paired, err = s.closeQuote(i); err != nil || !paired {
+			break
+		}
+		if i > end {
+			lines += countLines(s.data()[end:i])
+			end, next, err = s.lineEnd(i)
+		}
+	}
+	switch {
+	case errors.Is(err, errOverLimit):
+		return s.fail(errQuoteOverLimit)
+	case err != nil:
+		return err
+	case next == 0:
+		return io.EOF
+	}
+	s.take(row, end, next, lines)
+	return nil
+}
+
+func (s *csvSplitter) findQuote(i int) int {
+	if s.Quote == 0 {
+		return len(s.data())
+	}
+	return s.find(&s.quote, s.Quote, i)
+}
+
+func (s *csvSplitter) startsCell(i int) bool {
+	data := s.data()
+	for i > 0 && s.isPadding(data[i-1]) {
+		i--
+	}
+	return i == 0 || data[i-1] == s.Delimiter
+}
+
+// closeQuote returns the end of the quoted cell that index i is in, if it has a proper one.
+func (s *csvSplitter) closeQuote(i int) (end int, paired bool, err error) {
+	for {
+		if i = s.findQuote(i); i == len(s.data()) {
+			if err := s.extend(); errors.Is(err, io.EOF) {
+				return 0, false, nil
+			} else if err != nil {
+				return 0, false, err
+			}
+			continue
+		}
+		i++
+		c, err := s.peek(i)
+		if c == s.Quote {
+			i++
+			continue
+		}
+		for s.isPadding(c) {
+			i++
+			c, err = s.peek(i)
+		}
+		return i, c == s.Delimiter || c == '\n' || c == '\r', err
+	}
+}
+
+func (d Dialect) isPadding(c byte) bool { return d.Trim && c == ' ' && d.Delimiter != ' ' }
+
+// isEmpty reports whether no cell of row holds more than spaces.
+func (d Dialect) isEmpty(row []byte) bool {
+	for i := 0; i < len(row); i++ {
+		switch c := row[i]; {
+		case c == d.Delimiter, c == ' ', c == '\t':
+		case c == '\x1a' && len(row) == 1: // DOS's end of file
+		case c == d.Quote && bytes.HasPrefix(row[i+1:], []byte{c}) && (i+2 == len(row) || row[i+2] != c):
+			i++
+		default:
+			return false
+		}
+	}
+	return true
+}

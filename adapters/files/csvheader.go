@@ -1,0 +1,136 @@
+package files
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sluice/sluice/core/record"
+)
+
+// maxColumns is as many as an Excel sheet has.
+const maxColumns = 16384
+
+// openCSV settles the dialect, and consumes the file up to its first row of data.
+func (t *text) openCSV(settings Settings) error {
+	if err := t.skipToTable(&settings); err != nil {
+		return err
+	}
+	rowsNeeded := 1
+	if settings.Header {
+		rowsNeeded++
+	}
+	// A stream is judged by what it has sent when its first row could be passed on.
+	err := t.await(func([]byte) bool { return !t.stream || len(t.sampleWith(Dialect{Delimiter: ','}).rows) >= rowsNeeded })
+	if err != nil {
+		return err
+	}
+	table, err := t.survey(settings)
+	if err != nil {
+		return err
+	}
+	splitter := &csvSplitter{&t.window, table.Dialect}
+	t.next, t.layout = splitter.next, Layout{Format: FormatCSV, Dialect: table.Dialect, EmptyAsNull: settings.EmptyAsNull}
+
+	var first Row
+	for range table.header + 1 {
+		if err := splitter.next(&first); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	first.Data = bytes.Clone(first.Data)
+	if table.header > 0 {
+		t.layout.TitleLines = first.Line - 1
+	}
+	names, err := newCellReader(table.Dialect, false).cells(first.Data)
+	if !settings.Header {
+		clear(names)
+		t.next = func(row *Row) error {
+			if t.next = splitter.next; t.at.Rows > 0 { // resumed
+				return t.next(row)
+			}
+			*row = first
+			return nil
+		}
+		err = nil // the row reports it
+	}
+	if err = errors.Join(first.Err, err); err != nil {
+		return &lineError{fmt.Errorf("the header: %w", err), first.Line}
+	}
+	if settings.Columns != nil {
+		names = settings.Columns
+	}
+	if len(names) > maxColumns {
+		return &lineError{fmt.Errorf("there are %d columns, and the limit is %d", len(names), maxColumns), first.Line}
+	}
+	t.layout.Columns = columnNames(names)
+	for settings.Header && t.layout.Optional < len(names) && strings.TrimSpace(names[len(names)-1-t.layout.Optional]) == "" {
+		t.layout.Optional++
+	}
+	return nil
+}
+
+// skipToTable consumes input.csv.skip.lines, or Excel's "sep=;" line.
+func (t *text) skipToTable(settings *Settings) error {
+	lines := 0
+	if hint := bytes.Trim(t.data()[:t.findBreak(0)], `"`); len(hint) == len("sep=;") && bytes.EqualFold(hint[:4], []byte("sep=")) {
+		if lines = 1; settings.Delimiter == 0 {
+			settings.Delimiter = Delimiter(hint[4])
+		}
+	}
+	if settings.SkipLines != nil {
+		lines = max(lines, *settings.SkipLines)
+	}
+	for range lines {
+		if err := t.takeLine(new(Row)); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// cells returns copies of a row's cells, and the first thing wrong with them.
+func (r *cellReader) cells(data []byte) (cells []string, problem error) {
+	var a record.Arena
+	for i, row := 0, string(data); i <= len(row) && len(cells) <= maxColumns; {
+		v, end, err := r.cell(&a, row, i)
+		if cells, i = append(cells, v.Text()), end+1; problem == nil {
+			problem = err
+		}
+	}
+	return cells, problem
+}
+
+// columnNames makes a header's cells distinct names: an empty third cell becomes
+// column_3, and the second "id" becomes id_2, or the next such name that is free.
+func columnNames(header []string) []string {
+	names, taken := slices.Clone(header), make(map[string]bool, len(header))
+	for i := range names {
+		names[i] = strings.TrimSpace(names[i])
+		taken[names[i]] = true
+	}
+	uses := make(map[string]int, len(names))
+	for i, name := range names {
+		if name == "" {
+			if name = "column_" + strconv.Itoa(i+1); taken[name] {
+				uses[name] = max(uses[name], 1)
+			}
+		}
+		names[i] = name
+		for uses[name]++; uses[name] > 1; uses[name]++ {
+			if names[i] = name + "_" + strconv.Itoa(uses[name]); !taken[names[i]] {
+				break
+			}
+		}
+		taken[names[i]] = true
+	}
+	return names
+}

@@ -1,0 +1,283 @@
+package files
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+
+	"github.com/sluice/sluice/core/record"
+)
+
+const jsonSpace = " \t\r\n"
+
+var (
+	errArrayOpen   = errors.New("the JSON array is never closed: the file is truncated")
+	errArraySyntax = errors.New("not valid JSON, so the rest of the array cannot be told apart")
+	errJSONSyntax  = errors.New("not valid JSON, and larger than input.max.row.bytes, so the next value cannot be found")
+)
+
+// looksLikeJSON tells JSON from text such as "[2020-09-24 20:45] info" and "{main} started".
+func looksLikeJSON(head []byte) bool {
+	head = bytes.TrimLeft(head, jsonSpace)
+	if len(head) == 0 || head[0] != '{' && head[0] != '[' {
+		return false
+	}
+	if rest := bytes.TrimLeft(head[1:], jsonSpace); len(rest) == 0 || rest[0] == '"' || rest[0] == '{' || bytes.Contains(head, []byte("\n{\"")) {
+		return true
+	}
+	values := json.NewDecoder(bytes.NewReader(head))
+	for range 2 {
+		if _, invalid := errors.AsType[*json.SyntaxError](values.Decode(new(json.RawMessage))); invalid {
+			return false
+		}
+	}
+	return true
+}
+
+// jsonSplitter finds values that follow one another, on lines or not, and the
+// elements of an array that holds the file's rows. It leaves checking them to the decoder.
+type jsonSplitter struct {
+	*window
+	unwrap bool // whether an outermost array holds rows, and is not one
+	indent int  // of the line that the window is on
+	// Within an array: whether an element may come next, and whether one must.
+	mayStart, mustStart bool
+}
+
+func newJSONSplitter(w *window) *jsonSplitter {
+	head := bytes.TrimLeft(w.data(), jsonSpace)
+	s := &jsonSplitter{window: w, unwrap: bytes.HasPrefix(head, []byte("["))}
+	if s.unwrap && !bytes.HasPrefix(bytes.TrimLeft(head[1:], jsonSpace), []byte("{")) {
+		// [1,2] followed by more is the first of some JSON lines.
+		n, outcome := new(jsonScan).feed(head)
+		empty := outcome == closed && len(bytes.Trim(head[1:n-1], jsonSpace)) == 0
+		s.unwrap = outcome != closed || empty || len(bytes.TrimLeft(head[n:], jsonSpace)) == 0
+	}
+	return s
+}
+
+func (s *jsonSplitter) next(row *Row) error {
+	for {
+		if len(s.data()) == 0 {
+			if err := s.more(); errors.Is(err, io.EOF) && s.at.InArray {
+				return s.fail(errArrayOpen)
+			} else if err != nil {
+				return err
+			}
+		}
+		switch c := s.data()[0]; {
+		case c == ' ' || c == '\t':
+			s.indent++
+			s.skip(1, 0)
+		case c == '\n' || c == '\r':
+			_, next, err := s.lineEnd(0)
+			if err != nil {
+				return err
+			}
+			s.indent = 0
+			s.skip(next, 1)
+		case !s.at.InArray && (c != '[' || !s.unwrap):
+			return s.outermost(row)
+		case !s.at.InArray:
+			s.at.InArray, s.mayStart = true, true
+			s.skip(1, 0)
+		case c == ']' && !s.mustStart:
+			s.at.InArray = false
+			s.skip(1, 0)
+		case c == ',' && !s.mayStart:
+			s.mayStart, s.mustStart = true, true
+			s.skip(1, 0)
+		case c == ',' || c == ']' || !s.mayStart:
+			return s.fail(errArraySyntax)
+		default:
+			return s.element(row)
+		}
+	}
+}
+
+func (s *jsonSplitter) element(row *Row) error {
+	switch end, outcome, err := s.scan(row); {
+	case err != nil:
+		return err
+	case outcome == unfinished:
+		return s.fail(errArrayOpen)
+	case outcome == broken:
+		return s.fail(errArraySyntax)
+	case outcome == closed:
+		s.take(row, end, end, countLines(s.data()[:end]))
+	}
+	s.mayStart, s.mustStart = false, false
+	return nil
+}
+
+// outermost reads a value that is in no array.
+func (s *jsonSplitter) outermost(row *Row) error {
+	data := s.data()
+	if end := s.findBreak(0); data[0] != '{' && data[0] != '[' || end < len(data) && isOneObject(data[:end]) {
+		s.indent = 0
+		return s.takeLine(row)
+	}
+	end, outcome, err := s.scan(row)
+	switch {
+	case err != nil || outcome == dropped:
+		return err
+	case outcome == closed:
+		end, err = s.withDebris(end)
+	default:
+		end, err = s.brokenEnd()
+	}
+	if errors.Is(err, errOverLimit) {
+		return s.fail(errJSONSyntax)
+	} else if err == nil {
+		s.take(row, end, end, countLines(s.data()[:end]))
+	}
+	return err
+}
+
+// isOneObject is the quick way through JSON lines. It reports whether line's
+// braces pair up, with none between two values. If unsure, it says no.
+func isOneObject(line []byte) bool {
+	last := len(line) - 1
+	if line[0] != '{' || line[last] != '}' {
+		return false
+	}
+	for i, objects := 0, 1; ; objects++ {
+		if i += bytes.IndexByte(line[i:], '}') + 1; i > last {
+			return bytes.Count(line, []byte{'{'}) == objects
+		}
+		if c := line[i]; c != ',' && c != '}' && c != ']' {
+			return false
+		}
+	}
+}
+
+// withDebris returns end, or the line's end if what follows on it starts no
+// value: a line with stray text fails as a whole.
+func (s *jsonSplitter) withDebris(end int) (int, error) {
+	for i := end; !s.stream || i < len(s.data()); i++ {
+		switch c, err := s.peek(i); {
+		case errors.Is(err, errOverLimit):
+			return end, nil
+		case err != nil || c == '\n' || c == '\r' || c == '{' || c == '[':
+			return end, err
+		case c != ' ' && c != '\t':
+			end, _, err = s.lineEnd(i)
+			return end, err
+		}
+	}
+	return end, nil
+}
+
+// brokenEnd returns the end of a value whose brackets or quotes do not pair up.
+// It has its first line, and those after it that are indented further or close it.
+func (s *jsonSplitter) brokenEnd() (int, error) {
+	for from := 0; ; {
+		end, next, err := s.lineEnd(from)
+		if err != nil || next == end {
+			return end, err
+		}
+		c := byte(' ')
+		for from = next; err == nil && from <= next+s.indent && (c == ' ' || c == '\t'); from++ {
+			c, err = s.peek(from)
+		}
+		if err != nil || c != ' ' && c != '\t' && c != '}' && c != ']' {
+			return end, err
+		}
+	}
+}
+
+// scan finds the end of the value that the window starts with. One that is
+// over the limit is dropped: it is consumed, and row says so.
+func (s *jsonSplitter) scan(row *Row) (end int, result outcome, err error) {
+	var value jsonScan
+	from := s.at
+	for err == nil {
+		n, found := value.feed(s.data()[end:])
+		if end, result = end+n, found; result != unfinished {
+			break
+		}
+		if err = s.extend(); errors.Is(err, errOverLimit) {
+			n = len(bytes.TrimSuffix(s.data(), []byte{'\r'})) // it may be half a line end
+			s.skip(n, countLines(s.data()[:n]))
+			end, err = end-n, nil
+		}
+	}
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return 0, result, err
+	case s.at == from:
+		return end, result, nil
+	case result != closed && (s.at.InArray || s.findBreak(0) < end || s.at.Lines > from.Lines):
+		return 0, result, &lineError{errJSONSyntax, from.Lines + 1}
+	case result == broken && s.findBreak(0) > end:
+		return 0, result, s.fail(errJSONSyntax)
+	}
+	s.skip(end, countLines(s.data()[:end]))
+	*row = Row{Line: from.Lines + 1, Err: &TooLongError{s.at.Offset - from.Offset, int64(s.limit)}}
+	return 0, dropped, nil
+}
+
+type outcome uint8
+
+const (
+	unfinished outcome = iota
+	closed
+	broken
+	dropped
+)
+
+// jsonScan follows one value's strings and brackets, piece by piece.
+type jsonScan struct {
+	depth             int
+	inString, escaped bool
+	last              byte // the last byte outside strings that was not space
+}
+
+// feed takes the next bytes, and returns how many of them are the value's.
+func (s *jsonScan) feed(data []byte) (int, outcome) {
+	for i := 0; i < len(data); i++ {
+		if s.inString {
+			for !s.escaped && i < len(data)-1 && !endsPlainText[data[i]] {
+				i++
+			}
+			c := data[i]
+			if c == '\n' || c == '\r' {
+				return i, broken
+			}
+			s.inString, s.escaped = c != '"' || s.escaped, c == '\\' && !s.escaped
+			if !s.inString && s.depth == 0 {
+				return i + 1, closed
+			}
+			continue
+		}
+		c := data[i]
+		if s.depth == 0 && s.last != 0 && (c <= ' ' || c == ',' || c == ']') {
+			return i, closed // a number or a word
+		}
+		switch c {
+		case ' ', '\t':
+			continue
+		case '\n', '\r':
+			if s.depth > record.MaxDepth { // or a file of "[" lines would be scanned once for each
+				return i, broken
+			}
+			continue
+		case '"':
+			s.inString = true
+		case '{', '[':
+			if s.last != 0 && s.last != ':' && s.last != ',' && s.last != '[' {
+				return i, broken
+			}
+			s.depth++
+		case '}', ']':
+			if s.depth--; s.depth <= 0 {
+				return i + 1, closed
+			}
+		}
+		s.last = c
+	}
+	return len(data), unfinished
+}
+
+var endsPlainText = [256]bool{'"': true, '\\': true, '\n': true, '\r': true}

@@ -1,0 +1,100 @@
+package files
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"unicode/utf8"
+
+	"golang.org/x/text/transform"
+
+	"github.com/sluice/sluice/core/codec"
+	"github.com/sluice/sluice/core/codec/jsoncodec"
+	"github.com/sluice/sluice/core/pipeline"
+	"github.com/sluice/sluice/core/record"
+)
+
+// HeaderLayout is the header of a dead letter from a file that holds its [Layout], as JSON.
+const HeaderLayout = pipeline.SluiceHeaderPrefix + "layout"
+
+// Layout is all that is needed to decode a file's rows. Users store it in dead
+// letters, so its JSON is part of [pipeline.DeadLetterFormat].
+type Layout struct {
+	// Format is lines, json, csv, avro or parquet.
+	Format string `json:"format"`
+
+	Dialect
+	Columns []string `json:"columns,omitempty"`
+	// Optional is how many of the last columns had no name. A row has those only where it fills them.
+	Optional    int  `json:"optional,omitempty"`
+	EmptyAsNull bool `json:"emptyAsNull,omitempty"`
+	// TitleLines is how many lines above the header were taken for a title.
+	TitleLines int64 `json:"-"`
+}
+
+// NewDecoder returns a decoder of rows for one worker.
+func (l Layout) NewDecoder() codec.Decoder {
+	switch l.Format {
+	case FormatCSV:
+		return &csvDecoder{newCellReader(l.Dialect, l.EmptyAsNull), l.Columns, len(l.Columns) - l.Optional}
+	case FormatJSON:
+		return new(jsonDecoder)
+	default:
+		return lineDecoder{}
+	}
+}
+
+// Header returns the header that [DeadLetterDecoder] reads.
+func (l Layout) Header() record.Header {
+	text, _ := json.Marshal(l) // it has only plain fields
+	return record.Header{Key: HeaderLayout, Value: text}
+}
+
+// DeadLetterDecoder returns a decoder for the raw row in a dead letter whose
+// [HeaderLayout] is header. Text that is not UTF-8 is read as settings now say.
+func DeadLetterDecoder(header []byte, settings Settings) (codec.Decoder, error) {
+	var l Layout
+	if err := json.Unmarshal(header, &l); err != nil {
+		return nil, fmt.Errorf("the header %s is not valid: %w", HeaderLayout, err)
+	}
+	switch l.Format {
+	case FormatLines, FormatJSON, FormatCSV:
+		return recoder{l.NewDecoder(), settings.Encoding}, nil
+	default:
+		return nil, errors.New("the header " + HeaderLayout + " names a format that this version cannot read")
+	}
+}
+
+// recoder decodes rows that failed because input.encoding was wrong.
+type recoder struct {
+	codec.Decoder
+	encoding Encoding
+}
+
+func (r recoder) Decode(ctx context.Context, a *record.Arena, meta *record.Meta, data []byte) (_ record.Value, err error) {
+	if !utf8.Valid(data) {
+		if data, _, err = transform.Bytes(r.encoding.decoder(), data); err != nil {
+			return record.Value{}, errEncoding
+		}
+	}
+	return r.Decoder.Decode(ctx, a, meta, data)
+}
+
+// lineDecoder gives what Connect's FileStreamSource does: a string with a schema.
+type lineDecoder struct{}
+
+func (lineDecoder) Decode(_ context.Context, _ *record.Arena, _ *record.Meta, data []byte) (record.Value, error) {
+	v, err := textValue(record.TextOf(data), false)
+	return v.WithSchema(record.Required(record.KindString)), err
+}
+
+type jsonDecoder struct{ parser jsoncodec.Parser }
+
+func (d *jsonDecoder) Decode(_ context.Context, a *record.Arena, _ *record.Meta, data []byte) (record.Value, error) {
+	v, err := d.parser.Parse(a, data)
+	if err != nil && !utf8.Valid(data) {
+		err = errEncoding
+	}
+	return v, err
+}

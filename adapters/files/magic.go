@@ -1,0 +1,98 @@
+package files
+
+import (
+	"bufio"
+	"compress/bzip2"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/sluice/sluice/core/record"
+)
+
+// maxZstdWindow is the most memory that a zstd stream may ask for. It is the zstd command's own limit.
+const maxZstdWindow = 128 << 20
+
+// signature is how a kind of file starts. In magic, ? is any byte.
+type signature struct {
+	name, magic string
+	unpack      func(io.Reader) (io.ReadCloser, error)
+}
+
+var signatures = []signature{
+	{"gzip", "\x1f\x8b", func(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) }},
+	{"zstd", "\x28\xb5\x2f\xfd", unpackZstd},
+	{"zstd", "?\x2a\x4d\x18", unpackZstd}, // a skippable frame, as pzstd writes first
+	{"bzip2", "BZh?1AY&SY", unpackBzip2},
+	{"bzip2", "BZh?\x17\x72\x45", unpackBzip2}, // empty
+	{FormatAvro, "Obj\x01", nil},
+	{FormatParquet, "PAR1\x15", nil},
+	{"a zip archive or an Excel workbook", "PK\x03\x04", nil},
+	{"an Excel 97 workbook", "\xd0\xcf\x11\xe0", nil},
+	{"xz", "\xfd7zXZ", nil},
+	{"lz4", "\x04\x22\x4d\x18", nil},
+}
+
+func unpackZstd(r io.Reader) (io.ReadCloser, error) {
+	d, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+	if err != nil {
+		return nil, err
+	}
+	return d.IOReadCloser(), nil
+}
+
+func unpackBzip2(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(bzip2.NewReader(r)), nil }
+
+// identify returns the signature that in starts with, or none. It waits for no byte that it does not need.
+func identify(in *bufio.Reader) (signature, error) {
+	for _, s := range signatures {
+		for n := 1; ; n++ {
+			head, err := in.Peek(n)
+			if err != nil && !errors.Is(err, io.EOF) {
+				return signature{}, err
+			}
+			if err != nil || head[n-1] != s.magic[n-1] && (s.magic[n-1] != '?' || head[n-1] == '\n') {
+				break
+			}
+			if n == len(s.magic) {
+				return s, nil
+			}
+		}
+	}
+	return signature{}, nil
+}
+
+func (s signature) open(packed io.Reader) (io.ReadCloser, error) {
+	r, err := s.unpack(bufio.NewReaderSize(packed, 32<<10))
+	return archive{r, s.name}, Damaged(s.name, err)
+}
+
+// archive is a decompressor whose errors say what they mean.
+type archive struct {
+	io.ReadCloser
+	name string
+}
+
+func (a archive) Read(p []byte) (int, error) {
+	n, err := a.ReadCloser.Read(p)
+	if errors.Is(err, io.EOF) {
+		return n, err
+	}
+	return n, Damaged(a.name, err)
+}
+
+// ErrDamaged is the cause when a compressed or binary file is cut short or corrupt.
+var ErrDamaged = errors.New("truncated or corrupt")
+
+// Damaged blames err on the bytes of a format, unless it is nil or an outage.
+func Damaged(format string, err error) error {
+	if err == nil || record.IsOutage(err) {
+		return err
+	}
+	// The cause is not wrapped, lest an early end pass for io.EOF.
+	return fmt.Errorf("the %s data is %w: %s", format, ErrDamaged, strings.TrimPrefix(err.Error(), format+": "))
+}

@@ -1,0 +1,214 @@
+// Package files reads files as streams of rows. A [Reader] only finds where rows
+// begin and end; its [Layout] gives decoders for them, so that rows are parsed on
+// all cores, and a dead letter carries a row as the file had it.
+package files
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+
+	"github.com/sluice/sluice/core/pipeline"
+)
+
+// A chunk is small enough to stay in a core's cache, and large enough to be worth handing over.
+const (
+	chunkBytes = 128 << 10
+	chunkRows  = 2048
+)
+
+// Source is a file's bytes.
+type Source struct {
+	// Reader may also be an [io.Seeker], for resuming, and an [io.ReaderAt], for Parquet.
+	Reader io.Reader
+	// Name goes into errors, and its ending hints at the format. It may be empty.
+	Name string
+	// Size is the number of bytes. Zero means a stream, such as a pipe, whose
+	// rows are passed on as they come.
+	Size int64
+}
+
+// SourceOf returns the Source for an open file, which may be a pipe or a terminal.
+func SourceOf(file *os.File) Source {
+	src := Source{Reader: file, Name: file.Name()}
+	if file == os.Stdin {
+		src.Name = ""
+	}
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		src.Size = info.Size()
+	}
+	return src
+}
+
+// Position is a place between two rows. The zero Position is the start.
+type Position struct {
+	// Rows is how many rows came before it.
+	Rows int64
+	// Offset is how many bytes of text came before it, and Lines how many line
+	// ends. Binary formats have neither.
+	Offset, Lines int64
+	// InArray is set within a JSON array.
+	InArray bool
+}
+
+// Row is one record of a file, not yet decoded.
+type Row struct {
+	Data []byte
+	// Line is the line that the row starts on, or 0 in a binary format.
+	Line int64
+	// End is the position after the row. End.Rows is the row's number, from 1.
+	End Position
+	// Err is why the row cannot be decoded. Other rows are not affected.
+	Err error
+}
+
+// Chunk is some rows and the memory that they are in. The zero Chunk is ready.
+type Chunk struct {
+	Rows   []Row
+	Buffer []byte
+}
+
+// Full reports whether the chunk has as many rows as are worth working on at once.
+func (c *Chunk) Full() bool { return len(c.Rows) >= chunkRows }
+
+// Splitter finds the rows of one format.
+type Splitter interface {
+	// Split adds rows to an empty chunk, and returns [io.EOF] if no more follow.
+	Split(*Chunk) error
+	// Jump goes to p, or to a place before it, if it can without reading what
+	// lies between. It is called before Split.
+	Jump(p Position) error
+	Layout() Layout
+}
+
+// OpenParquet opens a Parquet file. It is passed in so that only programs that read Parquet link it.
+type OpenParquet func(Source, Settings) (Splitter, error)
+
+// Reader splits a file into rows. It is not safe for concurrent use.
+type Reader struct {
+	splitter Splitter
+	name     string
+	stream   bool
+	from     Position
+	release  func()
+}
+
+// Open reads the start of src, and works out its compression and format. The
+// function parquet may be nil. Errors, here and later, name the file.
+func Open(src Source, settings Settings, parquet OpenParquet) (_ *Reader, err error) {
+	r := &Reader{name: src.Name, stream: src.Size == 0, release: func() {}}
+	if r.splitter, err = r.open(src, settings, parquet); err != nil {
+		r.Close()
+		return nil, r.named(err)
+	}
+	return r, nil
+}
+
+func (r *Reader) open(src Source, settings Settings, parquet OpenParquet) (Splitter, error) {
+	in := bufio.NewReaderSize(src.Reader, 16)
+	kind, err := identify(in)
+	if err == nil && kind.unpack != nil {
+		var unpacked io.ReadCloser
+		if unpacked, err = kind.open(in); err != nil {
+			return nil, err
+		}
+		r.release = func() { _ = unpacked.Close() } // it only frees memory
+		in = bufio.NewReaderSize(unpacked, 16)
+		src.Reader = in
+		kind, err = identify(in)
+	}
+	switch binary := settings.Format == FormatAvro || settings.Format == FormatParquet; {
+	case err != nil:
+		return nil, err
+	case kind.name == "" && !binary:
+		return openText(in, src, settings)
+	case settings.Format != FormatAuto && settings.Format != kind.name:
+		return nil, fmt.Errorf("holds %s, but input.format is %s", cmp.Or(kind.name, "text or nothing"), settings.Format)
+	case kind.name == FormatParquet && parquet != nil:
+		return parquet(src, settings)
+	default:
+		return nil, fmt.Errorf("holds %s, which cannot be read here; send CSV, JSON or lines, plain or in gzip, zstd or bzip2", kind.name)
+	}
+}
+
+// Close frees the reader's memory. It does not close the source.
+func (r *Reader) Close() { r.release() }
+
+// Layout says how the file's rows are decoded.
+func (r *Reader) Layout() Layout { return r.splitter.Layout() }
+
+// Resume makes reading go on from p, which an earlier reader of the same bytes
+// reached. Call it before reading.
+func (r *Reader) Resume(p Position) error {
+	if r.from = p; p.Rows == 0 {
+		return nil
+	}
+	return r.named(r.splitter.Jump(p))
+}
+
+// Read replaces c's rows by the next ones, and waits for more input only while it
+// has none. The error is [io.EOF] at the end; with any error, c may still hold rows.
+func (r *Reader) Read(c *Chunk) error {
+	c.Rows = c.Rows[:0]
+	err := r.splitter.Split(c)
+	if len(c.Rows) > 0 && c.Rows[0].End.Rows <= r.from.Rows {
+		done := min(int(r.from.Rows-c.Rows[0].End.Rows+1), len(c.Rows))
+		c.Rows = append(c.Rows[:0], c.Rows[done:]...)
+	}
+	return r.named(err)
+}
+
+// Rows yields each row, whose Data lasts until the next, and then any error that ends the file early.
+func (r *Reader) Rows() iter.Seq2[*Row, error] {
+	return func(yield func(*Row, error) bool) {
+		for c := new(Chunk); ; {
+			err := r.Read(c)
+			for i := range c.Rows {
+				if !yield(&c.Rows[i], nil) {
+					return
+				}
+			}
+			if err != nil {
+				if !errors.Is(err, io.EOF) {
+					yield(nil, err)
+				}
+				return
+			}
+		}
+	}
+}
+
+// Place says where row is.
+func (r *Reader) Place(row *Row) pipeline.Place {
+	if row.Line == 0 {
+		return pipeline.Place{File: r.name, Unit: "record", Number: row.End.Rows}
+	}
+	return pipeline.Place{File: r.name, Unit: "line", Number: row.Line}
+}
+
+func (r *Reader) named(err error) error {
+	if err == nil || errors.Is(err, io.EOF) {
+		return err
+	}
+	if at, ok := errors.AsType[*lineError](err); ok {
+		return fmt.Errorf("%s: %w", pipeline.Place{File: r.name, Unit: "line", Number: at.line}, at.error)
+	}
+	return fmt.Errorf("%s: %w", cmp.Or(r.name, "the input"), err)
+}
+
+// lineError is a fault at a line, after which no row can be found.
+type lineError struct {
+	error
+	line int64
+}
+
+// TooLongError is the [Row.Err] of a row that was passed over, and has no Data.
+type TooLongError struct{ Size, Limit int64 }
+
+func (e *TooLongError) Error() string {
+	return fmt.Sprintf("the row is too large: %d bytes, and input.max.row.bytes is %d", e.Size, e.Limit)
+}
