@@ -25,7 +25,7 @@ func isChangeEvent(v record.Value) (bool, error) {
 
 func looksLikeEvent(v record.Value) bool {
 	op := get(v, "op").Text()
-	if len(op) != 1 || !strings.Contains("crudt", op) {
+	if len(op) != 1 || !strings.ContainsAny(op, "crudt") {
 		return false
 	}
 	before, hasBefore := v.Get("before")
