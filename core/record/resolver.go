@@ -51,8 +51,10 @@ func (r *Resolver) resolve(v Value) (*Schema, error) {
 		return r.resolveObject(v)
 	case kind == KindArray:
 		return r.resolveArray(v)
-	case base != nil:
+	case base != nil && (base.Origin == nil || base.Origin.Admits(v)):
 		return base, nil
+	case base != nil && !base.Optional:
+		return Required(kind), nil
 	case kind == KindNull:
 		return Optional(KindString), nil
 	case kind == KindDecimal || kind == KindMap:

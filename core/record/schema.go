@@ -36,8 +36,9 @@ type Schema struct {
 
 // Origin is a schema in the terms of the format that it was read from.
 type Origin interface {
-	// Format names that format.
-	Format() string
+	// Admits reports whether v, a scalar that a transform has put in place of one
+	// that was read, is still a value of that schema. A masked enum is not.
+	Admits(v Value) bool
 }
 
 // SchemaField is a field of a struct's schema.

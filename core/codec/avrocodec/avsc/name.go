@@ -1,0 +1,48 @@
+package avsc
+
+import (
+	"net/url"
+	"strings"
+)
+
+// Qualify returns the full name that name has inside namespace.
+func Qualify(namespace, name string) string {
+	if namespace == "" || strings.Contains(name, ".") {
+		return strings.TrimPrefix(name, ".")
+	}
+	return namespace + "." + name
+}
+
+// Split is the inverse of [Qualify].
+func Split(full string) (namespace, name string) {
+	dot := strings.LastIndexByte(full, '.')
+	return full[:max(dot, 0)], full[dot+1:]
+}
+
+// IsLegal reports whether Avro allows name for a field, or as a part of a full name.
+func IsLegal(name string) bool { return name != "" && Underscore(name) == name }
+
+// Underscore makes a name legal and keeps it readable: what Avro does not allow
+// becomes an underscore, and one goes before a leading digit.
+func Underscore(name string) string {
+	if startsWithDigit(name) {
+		name = "_" + name
+	}
+	return strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return '_'
+	}, name)
+}
+
+// Scrub makes a name legal as Confluent's scrub.invalid.names does.
+func Scrub(name string) string {
+	if startsWithDigit(name) {
+		name = "x" + name
+	}
+	// Java's URLEncoder differs from Go's in these two characters.
+	return Underscore(strings.NewReplacer("%2A", "*", "~", "%7E").Replace(url.QueryEscape(name)))
+}
+
+func startsWithDigit(name string) bool { return name != "" && name[0]-'0' <= 9 }

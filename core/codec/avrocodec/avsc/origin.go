@@ -1,0 +1,71 @@
+package avsc
+
+import (
+	"encoding/hex"
+
+	"github.com/sluice/sluice/core/record"
+)
+
+// The names that Confluent's converter gives to what Avro or Connect has no word for.
+const (
+	ConnectNamespace = "io.confluent.connect.avro"
+	// UnionName is the struct that stands for a union, with a field for each branch.
+	UnionName = ConnectNamespace + ".Union"
+	// MapEntryName is the record whose arrays stand for maps with keys other than strings.
+	MapEntryName = ConnectNamespace + ".MapEntry"
+)
+
+// Origin ties a Connect schema to the Avro that it was read from.
+type Origin struct {
+	Type     *Type
+	Field    *Field    // that has the Type, if any
+	Document *Document // whose root the Type is, if any
+	// Of is the schema that was made from Type. Any other with this Origin is a transform's copy.
+	Of *record.Schema
+}
+
+// OriginOf returns the origin of s, or nil if s is nil or not from Avro.
+func OriginOf(s *record.Schema) *Origin {
+	if s == nil {
+		return nil
+	}
+	origin, _ := s.Origin.(*Origin)
+	return origin
+}
+
+// Admits implements [record.Origin].
+func (o *Origin) Admits(v record.Value) bool {
+	switch t := o.Type.NonNull(); {
+	case v.Kind() != record.KindString && v.Kind() != record.KindBytes:
+		return true
+	case t.Kind == Enum:
+		_, ok := t.Position(v.Text())
+		return ok
+	case t.Kind == Fixed:
+		return len(v.Text()) == t.Size
+	case t.Meaning == UUID:
+		_, ok := ParseUUID(v.Text())
+		return ok
+	default:
+		return t.Kind != Null
+	}
+}
+
+// ParseUUID reads a UUID in its usual form: 32 hexadecimal digits and four hyphens.
+func ParseUUID(text string) (id [16]byte, ok bool) {
+	if len(text) != 36 || text[8] != '-' || text[13] != '-' || text[18] != '-' || text[23] != '-' {
+		return id, false
+	}
+	digits := make([]byte, 0, 32)
+	for _, group := range [...]string{text[:8], text[9:13], text[14:18], text[19:23], text[24:]} {
+		digits = append(digits, group...)
+	}
+	_, err := hex.Decode(id[:], digits)
+	return id, err == nil
+}
+
+// IsMapEntry reports whether an array of t stands for a Connect map.
+func (t *Type) IsMapEntry() bool {
+	return len(t.Fields) == 2 && t.Fields[0].Name == "key" && t.Fields[1].Name == "value" &&
+		(t.Name == MapEntryName || t.Attributes.Get("connect.internal.type").Text() == "MapEntry")
+}

@@ -1,0 +1,206 @@
+package datum
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/segmentio/asm/utf8"
+
+	"github.com/sluice/sluice/core/codec/avrocodec/avsc"
+	"github.com/sluice/sluice/core/record"
+)
+
+// Dialect is a way of spelling Avro values in JSON.
+type Dialect uint8
+
+const (
+	// Plain is JSON and CSV as people write them, and Connect's values: unions are
+	// not wrapped, bytes are base64, and text becomes what the schema asks for.
+	Plain Dialect = iota
+	// Wrapped is Avro's own JSON encoding: a union is {"string":"a"}, and each
+	// character of a string is a byte.
+	Wrapped
+	// Default is how a schema spells defaults: as Wrapped, but for the unions.
+	Default
+)
+
+// errMisfit is a value of the wrong kind. Unions try and fail without allocating,
+// so it is put in words only on the way out.
+var (
+	errMisfit  = errors.New("does not fit")
+	errNotUTF8 = errors.New("is text that is not UTF-8, which an Avro string must be")
+	errSymbol  = errors.New("is not one of its enum's symbols")
+)
+
+// Encoder writes values into schemas, by name, and never rounds or drops anything.
+// The zero Encoder is ready; it is not safe for concurrent use.
+type Encoder struct {
+	Dialect Dialect
+	// KeepNulls stops a null from becoming the default of its Connect schema.
+	KeepNulls bool
+
+	depth   int
+	wasted  int     // see maxWasted
+	slots   []int32 // for each open record's fields, where the value has them
+	scratch []byte
+	legal   map[string][]string
+}
+
+// Append appends v to dst as a value of type t.
+func (e *Encoder) Append(dst []byte, t *avsc.Type, v record.Value) ([]byte, error) {
+	e.depth, e.wasted, e.slots = 0, 0, e.slots[:0]
+	dst, err := e.value(dst, t, v)
+	return dst, explain(err, t, v)
+}
+
+func explain(err error, t *avsc.Type, v record.Value) error {
+	switch err { //nolint:errorlint // a wrapped one has been explained
+	case errMisfit:
+		return fmt.Errorf("is %s, but the schema wants %s", v.Kind(), t.Describe())
+	case errRange, errInexact, errSpelling:
+		return fmt.Errorf("%w %s", err, t.Describe())
+	default:
+		return err
+	}
+}
+
+func (e *Encoder) value(dst []byte, t *avsc.Type, v record.Value) ([]byte, error) {
+	if t.Kind == avsc.Union {
+		return e.union(dst, t, v)
+	}
+	if isUnionStruct(v) && t.Name != avsc.UnionName {
+		_, v = chosen(v)
+	}
+	switch t.Kind {
+	case avsc.Null:
+		if v.IsNull() {
+			return dst, nil
+		}
+	case avsc.Boolean:
+		return e.boolean(dst, v)
+	case avsc.Int, avsc.Long:
+		n, err := e.integer(t, v)
+		if err == nil && t.Kind == avsc.Int && n != int64(int32(n)) {
+			err = errRange
+		}
+		return binary.AppendVarint(dst, n), err
+	case avsc.Float, avsc.Double:
+		return e.float(dst, t, v)
+	case avsc.String:
+		return appendString(dst, t, v)
+	case avsc.Bytes, avsc.Fixed:
+		return e.bytes(dst, t, v)
+	case avsc.Enum:
+		if v.Kind() == record.KindString {
+			if i, ok := t.Position(v.Text()); ok {
+				return binary.AppendVarint(dst, int64(i)), nil
+			}
+			return dst, errSymbol
+		}
+	default:
+		return e.container(dst, t, v)
+	}
+	return dst, errMisfit
+}
+
+func (e *Encoder) container(dst []byte, t *avsc.Type, v record.Value) (_ []byte, err error) {
+	if e.depth >= record.MaxDepth {
+		return dst, errTooDeep
+	}
+	e.depth++
+	switch kind := v.Kind(); {
+	case t.Kind == avsc.Record && kind == record.KindObject:
+		dst, err = e.record(dst, t, v.Fields())
+	case t.Kind == avsc.Map && kind == record.KindObject:
+		dst, err = e.stringMap(dst, t.Elem, v.Fields())
+	case t.Kind == avsc.Array && kind == record.KindArray:
+		dst, err = e.array(dst, t.Elem, v.Items())
+	case t.Kind == avsc.Array && (kind == record.KindMap || kind == record.KindObject) && t.Elem.IsMapEntry():
+		dst, err = e.entries(dst, t.Elem, v)
+	default:
+		err = errMisfit
+	}
+	e.depth--
+	return dst, err
+}
+
+func appendString(dst []byte, t *avsc.Type, v record.Value) ([]byte, error) {
+	if v.Kind() != record.KindString {
+		return dst, errMisfit
+	}
+	if t.Meaning == avsc.UUID && logicalOf(v).Meaning != avsc.UUID {
+		if _, ok := avsc.ParseUUID(v.Text()); !ok {
+			return dst, errSpelling
+		}
+	}
+	if !v.IsPlain() && !utf8.Valid(v.Bytes()) {
+		return dst, errNotUTF8
+	}
+	return appendSized(dst, v.Text()), nil
+}
+
+func appendSized(dst []byte, content string) []byte {
+	return append(binary.AppendUvarint(dst, uint64(len(content))<<1), content...)
+}
+
+// openBlock starts the one block of an array or a map. A zero byte ends it.
+func openBlock(dst []byte, count int) []byte {
+	if count == 0 {
+		return dst
+	}
+	return binary.AppendVarint(dst, int64(count))
+}
+
+func (e *Encoder) array(dst []byte, elem *avsc.Type, items []record.Value) (_ []byte, err error) {
+	dst = openBlock(dst, len(items))
+	for i, item := range items {
+		if dst, err = e.value(dst, elem, item); err != nil {
+			return dst, record.InItem(i, explain(err, elem, item))
+		}
+	}
+	return append(dst, 0), nil
+}
+
+func (e *Encoder) stringMap(dst []byte, elem *avsc.Type, fields []record.Field) (_ []byte, err error) {
+	dst = openBlock(dst, len(fields))
+	for _, f := range fields {
+		if !utf8.Valid(record.BytesOf(f.Name)) {
+			return dst, errNotUTF8
+		}
+		if dst, err = e.value(appendSized(dst, f.Name), elem, f.Value); err != nil {
+			return dst, record.InField(f.Name, explain(err, elem, f.Value))
+		}
+	}
+	return append(dst, 0), nil
+}
+
+// entries writes a map as an array of key and value records.
+func (e *Encoder) entries(dst []byte, entry *avsc.Type, v record.Value) (_ []byte, err error) {
+	fields, pairs := v.Fields(), v.Items()
+	count := len(fields) + len(pairs)/2
+	dst = openBlock(dst, count)
+	for i := range count {
+		pair := [2]record.Field{{Name: "key"}, {Name: "value"}}
+		if v.Kind() == record.KindObject {
+			pair[0].Value, pair[1].Value = record.String(fields[i].Name), fields[i].Value
+		} else {
+			pair[0].Value, pair[1].Value = pairs[2*i], pairs[2*i+1]
+		}
+		for j := range pair {
+			if dst, err = e.field(dst, &entry.Fields[j], pair[j].Value); err != nil {
+				return dst, record.InItem(i, err)
+			}
+		}
+	}
+	return append(dst, 0), nil
+}
+
+// logicalOf returns the logical type that v was read from Avro with, if any.
+func logicalOf(v record.Value) avsc.Logical {
+	origin := avsc.OriginOf(v.Schema())
+	if origin == nil || origin.Of.Kind != v.Kind() {
+		return avsc.Logical{}
+	}
+	return origin.Type.NonNull().Logical
+}

@@ -1,0 +1,178 @@
+package datum
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/sluice/sluice/core/codec/avrocodec/avsc"
+	"github.com/sluice/sluice/core/config"
+	"github.com/sluice/sluice/core/record"
+)
+
+const (
+	// longestName is the longest name from the data that is looked for in other spellings.
+	longestName = 1000
+	// maxLegalNames bounds the illegal names whose legal forms an Encoder remembers.
+	maxLegalNames = 1 << 14
+)
+
+var errMissing = errors.New("is missing, and the schema requires it")
+
+func (e *Encoder) record(dst []byte, t *avsc.Type, given []record.Field) (_ []byte, err error) {
+	// Fields nearly always come in the schema's order, and as the schema's types.
+	done := 0
+	for ; done < len(given) && done < len(t.Fields) && given[done].Name == t.Fields[done].Name; done++ {
+		f, v := &t.Fields[done], given[done].Value
+		switch want := f.Type; {
+		case want.Kind == avsc.String && v.IsPlain() && want.Meaning == avsc.Plain:
+			dst = appendSized(dst, v.Text())
+		case want.Kind == avsc.Long && v.Kind() == record.KindInt64 && want.Meaning == avsc.Plain:
+			dst = binary.AppendVarint(dst, v.Int())
+		default:
+			if dst, err = e.field(dst, f, v); err != nil {
+				return dst, err
+			}
+		}
+	}
+	if done == len(given) && done == len(t.Fields) {
+		return dst, nil
+	}
+	start := len(e.slots)
+	if err = e.place(t, given, done); err != nil {
+		return dst, err
+	}
+	for i := done; i < len(t.Fields) && err == nil; i++ {
+		if slot := e.slots[start+i]; slot > 0 {
+			dst, err = e.field(dst, &t.Fields[i], given[slot-1].Value)
+		} else {
+			dst, err = e.absent(dst, &t.Fields[i])
+		}
+	}
+	e.slots = e.slots[:start]
+	return dst, err
+}
+
+// place pushes a slot for each of t's fields: one more than its position among
+// the given ones, or zero. The first few are done, and need none.
+func (e *Encoder) place(t *avsc.Type, given []record.Field, done int) error {
+	e.slots = append(e.slots, make([]int32, len(t.Fields))...)
+	slots, next := e.slots[len(e.slots)-len(t.Fields):], done
+	for i := done; i < len(given); i++ {
+		name := given[i].Name
+		if next >= len(t.Fields) || t.Fields[next].Name != name {
+			var known bool
+			if next, known = e.position(t, name); !known {
+				return record.InField(name, unknownField(t, name))
+			}
+		}
+		if next < done || slots[next] != 0 {
+			return record.InField(name, fmt.Errorf("is a second value for the schema's field %s", t.Fields[next].Name))
+		}
+		slots[next] = int32(i + 1)
+		next++
+	}
+	return nil
+}
+
+// position finds the field for name. A name that Avro does not allow, such as a
+// CSV header, goes to the field that has either of its legal forms.
+func (e *Encoder) position(t *avsc.Type, name string) (int, bool) {
+	if i, ok := t.Position(name); ok {
+		return i, true
+	}
+	for _, form := range e.legalForms(name) {
+		if i, ok := t.Position(form); ok {
+			return i, true
+		}
+	}
+	return 0, false
+}
+
+func (e *Encoder) legalForms(name string) []string {
+	forms, known := e.legal[name]
+	if known || len(name) > longestName || avsc.IsLegal(name) {
+		return forms
+	}
+	if e.legal == nil || len(e.legal) >= maxLegalNames {
+		e.legal = map[string][]string{}
+	}
+	name = strings.Clone(name)
+	e.legal[name] = []string{avsc.Scrub(name), avsc.Underscore(name)}
+	return e.legal[name]
+}
+
+func unknownField(t *avsc.Type, name string) error {
+	hint := "; add it to the schema, or drop it with ReplaceField"
+	if len(name) <= longestName {
+		names := make([]string, len(t.Fields))
+		for i, f := range t.Fields {
+			names[i] = f.Name
+		}
+		if near := config.Nearest(name, names); near != "" {
+			hint = ", which has " + near + "; rename or drop it with ReplaceField"
+		}
+	}
+	return errors.New("is not in the schema " + t.Name + hint)
+}
+
+// hasFieldsOf reports whether t has each of the given fields, and requires no other.
+func (e *Encoder) hasFieldsOf(t *avsc.Type, given []record.Field) bool {
+	required := 0
+	for i := range t.Fields {
+		if isRequired(&t.Fields[i]) {
+			required++
+		}
+	}
+	for _, f := range given {
+		i, known := e.position(t, f.Name)
+		if !known {
+			return false
+		}
+		if isRequired(&t.Fields[i]) {
+			required--
+		}
+	}
+	return required <= 0
+}
+
+func isRequired(f *avsc.Field) bool { return !f.HasDefault && !f.Type.Nullable() }
+
+func (e *Encoder) field(dst []byte, f *avsc.Field, v record.Value) ([]byte, error) {
+	if v.IsNull() && !e.KeepNulls {
+		v = v.OrDefault()
+	}
+	out, err := e.value(dst, f.Type, v)
+	switch {
+	case err == nil:
+		return out, nil
+	case f.HasDefault && e.Dialect == Plain && (v.IsNull() || isBlank(v)):
+		return e.absent(dst, f)
+	default:
+		return dst, record.InField(f.Name, explain(err, f.Type, v))
+	}
+}
+
+func (e *Encoder) absent(dst []byte, f *avsc.Field) (_ []byte, err error) {
+	dialect := e.Dialect
+	switch {
+	case isRequired(f):
+		err = errMissing
+	case dialect == Default && !e.waste(0): // defaults within defaults can double at every level
+		err = errTooCostly
+	default:
+		e.Dialect = Default
+		if dst, err = e.value(dst, f.Type, f.Default); err != nil {
+			err = fmt.Errorf("is missing, and the schema's default is no %s", f.Type.Describe())
+		}
+		e.Dialect = dialect
+	}
+	if err != nil {
+		return dst, record.InField(f.Name, err)
+	}
+	return dst, nil
+}
+
+// isBlank reports whether v is empty text, which is how a CSV says that it has no value.
+func isBlank(v record.Value) bool { return v.Kind() == record.KindString && v.Text() == "" }
