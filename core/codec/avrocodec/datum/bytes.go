@@ -16,7 +16,7 @@ var (
 )
 
 func (e *Encoder) bytes(dst []byte, t *avsc.Type, v record.Value) ([]byte, error) {
-	out, err := e.AppendContent(dst, t, v)
+	out, err := e.content(dst, t, v)
 	switch size := len(out) - len(dst); {
 	case err != nil:
 		return dst, err
@@ -34,8 +34,13 @@ func (e *Encoder) bytes(dst []byte, t *avsc.Type, v record.Value) ([]byte, error
 	return out, nil
 }
 
-// AppendContent appends v as a value of a bytes or fixed type, without a length or padding.
+// AppendContent appends v as a value of a bytes type, without its length.
 func (e *Encoder) AppendContent(dst []byte, t *avsc.Type, v record.Value) ([]byte, error) {
+	dst, err := e.content(dst, t, v)
+	return dst, explain(err, t, v)
+}
+
+func (e *Encoder) content(dst []byte, t *avsc.Type, v record.Value) ([]byte, error) {
 	isText := v.Kind() == record.KindString
 	switch {
 	case isText && e.Dialect != Plain:

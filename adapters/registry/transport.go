@@ -1,0 +1,99 @@
+package registry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/sr"
+
+	"github.com/sluice/sluice/core/codec/avrocodec"
+	"github.com/sluice/sluice/core/record"
+)
+
+// The registry's own error codes.
+const (
+	codeNoSubject = 40401
+	codeNoSchema  = 40403
+)
+
+// Error is the registry's refusal of a request.
+type Error struct {
+	Status  int // HTTP's
+	Code    int // the registry's own, such as 40401, or 0
+	Message string
+}
+
+func (e *Error) Error() string {
+	text := fmt.Sprintf("HTTP %d", e.Status)
+	if e.Message != "" {
+		text += fmt.Sprintf(": %.2000s", e.Message)
+	}
+	switch {
+	case e.Status == http.StatusUnauthorized, e.Status == http.StatusForbidden:
+		return text + "; check basic.auth.user.info or the bearer.auth settings, and what they are allowed"
+	case e.Status == http.StatusConflict:
+		return "the schema is incompatible with the subject's earlier versions: " + text
+	case e.Code == 0 && e.Status < http.StatusInternalServerError:
+		return text + "; check that schema.registry.url is a Schema Registry's"
+	default:
+		return text
+	}
+}
+
+// Is makes a missing subject an [avrocodec.ErrNoSubject].
+func (e *Error) Is(target error) bool { return target == avrocodec.ErrNoSubject && e.Code == codeNoSubject }
+
+// transport sends requests, and sends them again where that may help.
+type transport struct {
+	Retries
+	api         *sr.Client
+	address     string
+	credentials *credentials
+}
+
+// Address returns the registry's URLs, without any credentials.
+func (t *transport) Address() string { return t.address }
+
+// do calls request until it succeeds or is not worth repeating. Its error is an outage.
+func (t *transport) do(ctx context.Context, doing string, request func(context.Context) error) error {
+	for try, wait := 0, t.FirstWait; ; try, wait = try+1, min(2*wait, t.LongestWait) {
+		err := request(ctx)
+		if err == nil {
+			return nil
+		}
+		again := isDropped(err)
+		if answer, ok := errors.AsType[*sr.ResponseError](err); ok {
+			err = &Error{answer.StatusCode, answer.ErrorCode, answer.Message}
+			again = isTransient(answer.StatusCode) || answer.StatusCode == http.StatusUnauthorized && try == 0 && t.credentials.renew()
+		}
+		if !again || try >= t.Max {
+			return record.Outage(fmt.Errorf("the Schema Registry at %s, %s: %w", t.address, doing, err))
+		}
+		select {
+		case <-time.After(wait/2 + rand.N(wait/2+1)):
+		case <-ctx.Done():
+			return noAnswer(ctx)
+		}
+	}
+}
+
+func isTransient(status int) bool {
+	return status == http.StatusRequestTimeout || status == http.StatusTooManyRequests ||
+		status >= http.StatusInternalServerError && status != http.StatusNotImplemented
+}
+
+// isDropped reports whether a request timed out, or got no connection or lost it.
+func isDropped(err error) bool {
+	timeout, ok := errors.AsType[net.Error](err)
+	return ok && timeout.Timeout() || errors.As(err, new(*net.OpError)) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+func noAnswer(ctx context.Context) error {
+	return record.Outage(fmt.Errorf("the Schema Registry did not answer in time: %w", context.Cause(ctx)))
+}

@@ -1,0 +1,57 @@
+package avrocodec
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/sluice/sluice/core/codec/avrocodec/avsc"
+	"github.com/sluice/sluice/core/record"
+)
+
+// strategy is a way of naming subjects.
+type strategy uint8
+
+const (
+	byTopic strategy = iota
+	byRecord
+	byTopicAndRecord
+)
+
+// UnmarshalText reads the name of one of Confluent's classes, with or without its package.
+func (s *strategy) UnmarshalText(class []byte) error {
+	switch name := string(class); name[strings.LastIndexByte(name, '.')+1:] {
+	case "TopicNameStrategy":
+		*s = byTopic
+	case "RecordNameStrategy":
+		*s = byRecord
+	case "TopicRecordNameStrategy":
+		*s = byTopicAndRecord
+	default:
+		return errors.New("must be TopicNameStrategy, RecordNameStrategy or TopicRecordNameStrategy")
+	}
+	return nil
+}
+
+func (c *converter) strategy() strategy {
+	if c.setup.Side == record.KeySide {
+		return c.KeyStrategy
+	}
+	return c.ValueStrategy
+}
+
+// subject names the subject for a record of topic, whose schema is own, or nil.
+func (c *converter) subject(topic string, own *avsc.Document) (string, error) {
+	side := c.setup.Side.String()
+	switch strategy := c.strategy(); {
+	case strategy == byTopic:
+		return topic + "-" + side, nil
+	case own == nil || own.Root.NonNull().Kind != avsc.Record:
+		return "", record.Outage(fmt.Errorf("%s names subjects after a record's schema, and this %s has none; set %s to an .avsc, which sluice schema can write",
+			c.setup.Property(side+".subject.name.strategy"), side, c.setup.Property("schema.file")))
+	case strategy == byRecord:
+		return own.Root.NonNull().Name, nil
+	default:
+		return topic + "-" + own.Root.NonNull().Name, nil
+	}
+}
