@@ -47,7 +47,9 @@ func (e *Error) Error() string {
 }
 
 // Is makes a missing subject an [avrocodec.ErrNoSubject].
-func (e *Error) Is(target error) bool { return target == avrocodec.ErrNoSubject && e.Code == codeNoSubject }
+func (e *Error) Is(target error) bool {
+	return target == avrocodec.ErrNoSubject && e.Code == codeNoSubject
+}
 
 // transport sends requests, and sends them again where that may help.
 type transport struct {

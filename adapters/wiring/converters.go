@@ -6,6 +6,6 @@ import (
 	"github.com/sluice/sluice/core/codec/plain"
 )
 
-func (s *Setup) converters(_ bool) codec.Catalog {
-	return codec.Catalog{plain.StringConverter, plain.ByteArrayConverter, jsoncodec.Converter}
+func (s *Setup) converters(dry bool) codec.Catalog {
+	return codec.Catalog{plain.StringConverter, plain.ByteArrayConverter, jsoncodec.Converter, s.avroConverter(dry)}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice/sluice/adapters/awsconfig"
 	"github.com/sluice/sluice/adapters/kafka"
+	"github.com/sluice/sluice/adapters/registry"
 	"github.com/sluice/sluice/adapters/s3"
 	"github.com/sluice/sluice/core/config"
 	"github.com/sluice/sluice/core/pipeline"
@@ -34,6 +35,7 @@ type Setup struct {
 	Cluster func() *kafka.Cluster
 
 	transforms transform.Catalog
+	registries []*registry.Client // of the converters built so far
 }
 
 // Load reads and parses the sources. It checks no settings.

@@ -1,0 +1,112 @@
+package registry
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/sr"
+
+	"github.com/sluice/sluice/core/config"
+)
+
+const urlProperty = "schema.registry.url"
+
+// Settings say where a registry is, and how to talk to it.
+type Settings struct {
+	Location
+	Auth
+	Retries
+}
+
+// Location is where a registry is.
+type Location struct {
+	URLs []string `config:"schema.registry.url" secret:"" doc:"The Schema Registry's URL, or several, which are tried in turn."`
+}
+
+// Retries bound how long a request can take.
+type Retries struct {
+	Max         int           `config:"max.retries" alias:"schema.registry.max.retries" default:"3" min:"0" doc:"How often a request is repeated after a timeout, a lost connection, or HTTP 408, 429 or 5xx."`
+	FirstWait   time.Duration `config:"retries.wait.ms" alias:"schema.registry.retries.wait.ms" default:"250" min:"0" doc:"The longest wait before the first retry. It doubles for each further one."`
+	LongestWait time.Duration `config:"retries.max.wait.ms" alias:"schema.registry.retries.max.wait.ms" default:"20000" min:"0" doc:"The longest wait before any retry."`
+	Timeout     time.Duration `config:"http.read.timeout.ms" alias:"schema.registry.http.read.timeout.ms" default:"10000" min:"1" doc:"How long one request may take."`
+}
+
+// New returns a client of the registry that sections name, or nil if they name
+// none. It does not use the network. Problems are recorded in the config.
+//
+// The sections go from the most particular to the top level. Each group of
+// settings comes from the first that has it, and first of all from a connection.
+func New(sections ...config.Section) *Client {
+	located := choose[Location](sections)
+	var location Location
+	config.Bind(located, &location)
+	sections = sameRegistry(sections, location)
+
+	t := new(transport)
+	config.Bind(choose[Retries](sections), &t.Retries)
+	urls, user, err := parseURLs(location.URLs)
+	if err != nil {
+		located.Fail(urlProperty, err)
+	}
+	web := &http.Client{Timeout: t.Timeout}
+	t.credentials = newCredentials(choose[Auth](sections), user)
+	if len(urls) == 0 {
+		return nil
+	}
+	t.address = strings.Join(urls, ",")
+	t.api, _ = sr.NewClient(sr.URLs(urls...), sr.HTTPClient(web), sr.UserAgent("sluice"), sr.PreReq(t.credentials.sign)) // it fails only for want of these
+	return &Client{transport: t}
+}
+
+// choose returns the section that the settings of T come from.
+func choose[T any](sections []config.Section) config.Section {
+	var names []string
+	for _, setting := range config.Describe[T]() {
+		names = append(append(names, setting.Name), setting.Aliases...)
+	}
+	for _, has := range []func(config.Section, string) bool{config.Section.FromConnection, config.Section.Has} {
+		for _, s := range sections {
+			if slices.ContainsFunc(names, func(name string) bool { return has(s, name) }) {
+				return s
+			}
+		}
+	}
+	return sections[0]
+}
+
+// sameRegistry leaves out the sections that are about another registry, so that
+// its credentials are not sent to this one.
+func sameRegistry(sections []config.Section, location Location) (same []config.Section) {
+	about := location.URLs
+	for _, s := range slices.Backward(sections) {
+		if s.Has(urlProperty) {
+			text, _ := s.Lookup(urlProperty)
+			about = config.SplitList(text)
+		}
+		if slices.EqualFunc(about, location.URLs, func(a, b string) bool { return strings.TrimRight(a, "/") == strings.TrimRight(b, "/") }) {
+			same = slices.Insert(same, 0, s)
+		}
+	}
+	return same
+}
+
+// parseURLs takes the credentials out of the URLs, which error messages quote.
+func parseURLs(texts []string) (urls []string, user *url.Userinfo, _ error) {
+	for _, text := range texts {
+		u, err := url.Parse(text)
+		// A password with a / or a # in it ends the host early, and leaves the @ after it.
+		if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
+			return nil, nil, errors.New("must be a URL such as https://registry:8081, with any password in it percent-encoded")
+		}
+		if user == nil {
+			user = u.User
+		}
+		u.User = nil
+		urls = append(urls, strings.TrimRight(u.String(), "/"))
+	}
+	return urls, user, nil
+}

@@ -1,0 +1,70 @@
+package wiring
+
+import (
+	"context"
+	"strings"
+
+	"github.com/sluice/sluice/adapters/registry"
+	"github.com/sluice/sluice/core/codec"
+	"github.com/sluice/sluice/core/codec/avrocodec"
+	"github.com/sluice/sluice/core/config"
+	"github.com/sluice/sluice/core/record"
+)
+
+// Registry returns a new client of the Schema Registry for keys or values, or nil
+// if the config names none. Problems with its settings are recorded in Config.
+func (s *Setup) Registry(side record.Side) *registry.Client {
+	return newRegistry(s.Config.Root().Sub(side.String()+".converter"), side)
+}
+
+// newRegistry returns a converter's registry. An output converter falls back on
+// the input converter's settings, and both on those at the top level.
+func newRegistry(converter config.Section, side record.Side) *registry.Client {
+	root := converter.Root()
+	if strings.HasPrefix(converter.Property(""), "output.") {
+		return registry.New(converter, root.Sub(side.String()+".converter"), root)
+	}
+	return registry.New(converter, root)
+}
+
+func (s *Setup) avroConverter(dry bool) codec.Definition {
+	d := avrocodec.Converter(avrocodec.Options{Dry: dry, Registry: func(c codec.Setup) avrocodec.Registry {
+		client := newRegistry(c.Section, c.Side)
+		if client == nil {
+			return nil
+		}
+		s.registries = append(s.registries, client)
+		return client
+	}})
+	d.Settings = append(d.Settings, config.Describe[registry.Settings]()...)
+	return d
+}
+
+// ProbeRegistries asks each registry that the pipeline's converters use, or else
+// the connection's, whether it answers. It calls report once for each address.
+func (s *Setup) ProbeRegistries(ctx context.Context, report func(address string, err error)) {
+	clients := s.registries
+	if len(clients) == 0 {
+		if client := s.Registry(record.ValueSide); client != nil {
+			clients = append(clients, client)
+		}
+	}
+	asked := map[string]bool{}
+	for _, client := range clients {
+		if !asked[client.Address()] {
+			asked[client.Address()] = true
+			report(client.Address(), client.Probe(ctx))
+		}
+	}
+}
+
+// AvroPrinter returns a printer of the keys or values that are [avrocodec.IsFramed],
+// or nil if the config names no registry. Problems are recorded in Config.
+func (s *Setup) AvroPrinter(side record.Side) codec.Printer {
+	if s.Registry(side) == nil {
+		return nil
+	}
+	section := s.Config.Root().Sub(side.String() + ".converter")
+	printer, _ := s.avroConverter(true).New(codec.Setup{Section: section, Side: side, Reads: true})().(codec.Printer)
+	return printer
+}

@@ -1,0 +1,118 @@
+package embedded
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"net"
+	"net/http"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/sr"
+	"github.com/twmb/franz-go/pkg/sr/srfake"
+)
+
+// maxSchemaBytes is the largest request that srfake reads.
+const maxSchemaBytes = 1 << 20
+
+// Registry is an in-memory Schema Registry. Like a real one, and unlike srfake
+// alone, it refuses Avro schemas that are invalid or incompatible.
+type Registry struct {
+	*srfake.Registry
+	requests    atomic.Int64
+	server      *http.Server
+	url         string
+	registering sync.Mutex // so that nothing comes between a check and its registration
+}
+
+// StartRegistry starts a registry on a free port. Close it when done.
+func StartRegistry(options ...srfake.Option) (*Registry, error) {
+	return StartRegistryOn(0, options...)
+}
+
+// StartRegistryOn is StartRegistry on a given port.
+func StartRegistryOn(port int, options ...srfake.Option) (*Registry, error) {
+	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
+	if err != nil {
+		return nil, err
+	}
+	r := &Registry{Registry: srfake.NewRegistry(options...), url: "http://" + listener.Addr().String()}
+	mux := http.NewServeMux()
+	mux.Handle("/", r.Handler())
+	mux.HandleFunc("POST /subjects/{subject}/versions", r.register)
+	mux.HandleFunc("POST /compatibility/subjects/{subject}/versions", r.testCompatibility)
+	mux.HandleFunc("POST /compatibility/subjects/{subject}/versions/{version}", r.testCompatibility)
+	counting := http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		r.requests.Add(1)
+		mux.ServeHTTP(w, request)
+	})
+	r.server = &http.Server{Handler: counting, ReadHeaderTimeout: time.Minute}
+	go r.server.Serve(listener) //nolint:errcheck // it ends with Close
+	return r, nil
+}
+
+// URL returns the registry's address.
+func (r *Registry) URL() string { return r.url }
+
+// Connection returns the text of a connection to the registry, to follow the broker's.
+func (r *Registry) Connection() string { return "schema.registry.url=" + r.url + "\n" }
+
+// Requests returns how many requests clients have sent.
+func (r *Registry) Requests() int { return int(r.requests.Load()) }
+
+// Close stops the registry.
+func (r *Registry) Close() { r.server.Close() }
+
+func (r *Registry) register(w http.ResponseWriter, request *http.Request) {
+	r.registering.Lock()
+	defer r.registering.Unlock()
+	invalid, incompatible := r.judge(request)
+	switch {
+	case invalid != nil:
+		refuse(w, 42201, "Invalid schema: "+invalid.Error())
+	case incompatible != nil:
+		refuse(w, 40901, "Schema being registered is incompatible with an earlier schema for subject "+
+			strconv.Quote(request.PathValue("subject"))+", details: "+incompatible.Error())
+	default:
+		r.Handler().ServeHTTP(w, request)
+	}
+}
+
+func (r *Registry) testCompatibility(w http.ResponseWriter, request *http.Request) {
+	invalid, incompatible := r.judge(request)
+	switch {
+	case invalid != nil:
+		refuse(w, 42201, "Invalid schema: "+invalid.Error())
+	case incompatible != nil:
+		respond(w, http.StatusOK, sr.CheckCompatibilityResult{Messages: []string{incompatible.Error()}})
+	default:
+		r.Handler().ServeHTTP(w, request)
+	}
+}
+
+// judge holds the schema in a request against its subject. It leaves to srfake
+// the requests that it cannot judge: malformed, unauthorised, or not Avro.
+func (r *Registry) judge(request *http.Request) (invalid, incompatible error) {
+	body, _ := io.ReadAll(io.LimitReader(request.Body, maxSchemaBytes+1))
+	request.Body = io.NopCloser(bytes.NewReader(body))
+	var schema sr.Schema
+	isAvro := json.Unmarshal(body, &schema) == nil && schema.Type == sr.TypeAvro
+	history, allowed := r.historyOf(request)
+	if !isAvro || !allowed {
+		return nil, nil
+	}
+	return history.judge(schema)
+}
+
+func refuse(w http.ResponseWriter, code int, message string) {
+	respond(w, code/100, sr.ResponseError{ErrorCode: code, Message: message})
+}
+
+func respond[T sr.ResponseError | sr.CheckCompatibilityResult](w http.ResponseWriter, status int, body T) {
+	w.Header().Set("Content-Type", "application/vnd.schemaregistry.v1+json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // it fails only if the client has gone
+}
