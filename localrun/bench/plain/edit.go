@@ -1,0 +1,90 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/edsrzf/mmap-go"
+	"github.com/ip2location/ip2location-go/v9"
+)
+
+// editor does by hand what the workload's pipeline does. JOB picks a variant.
+type editor struct {
+	db  *ip2location.DB
+	job string
+}
+
+type inMemory struct{ *bytes.Reader }
+
+func (inMemory) Close() error { return nil }
+
+// newEditor maps the database, so that neither side pays for reading a large one.
+func newEditor() (*editor, error) {
+	file, err := os.Open(os.Getenv("GEO_BIN"))
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := mmap.Map(file, mmap.RDONLY, 0)
+	if err != nil {
+		return nil, err
+	}
+	db, err := ip2location.OpenDBWithReader(inMemory{bytes.NewReader(data)})
+	return &editor{db, os.Getenv("JOB")}, err
+}
+
+// fromJSON parses and edits one record.
+func (e *editor) fromJSON(data []byte) (m map[string]any, err error) {
+	if e.job == "envelope" || e.job == "debezium" {
+		var outer struct{ Payload, After map[string]any }
+		err = json.Unmarshal(data, &outer)
+		if m = outer.Payload; m == nil {
+			m = outer.After
+		}
+	} else {
+		err = json.Unmarshal(data, &m)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return m, e.edit(m)
+}
+
+func (e *editor) edit(m map[string]any) error {
+	status, err := strconv.Atoi(m["status"].(string))
+	if err != nil {
+		return err
+	}
+	m["status"] = status
+	if e.job != "locate" {
+		when, err := time.Parse(time.DateTime, m["time"].(string))
+		if err != nil {
+			return err
+		}
+		m["time"], m["user_agent"], m["email"], m["origin"] = when.UnixMilli(), m["agent"], "***", "web"
+		delete(m, "agent")
+		delete(m, "cached")
+	}
+	r, err := e.db.Get_all(m["ip_address"].(string))
+	m["ip2location_country_code"], m["ip2location_country_name"] = r.Country_short, r.Country_long
+	if e.job == "db25" {
+		addDB25(m, &r)
+	}
+	return err
+}
+
+func addDB25(m map[string]any, r *ip2location.IP2Locationrecord) {
+	m["ip2location_region"], m["ip2location_city"], m["ip2location_zip_code"] = r.Region, r.City, r.Zipcode
+	m["ip2location_latitude"], m["ip2location_longitude"], m["ip2location_elevation"] = r.Latitude, r.Longitude, r.Elevation
+	m["ip2location_time_zone"], m["ip2location_isp"], m["ip2location_domain"] = r.Timezone, r.Isp, r.Domain
+	m["ip2location_net_speed"], m["ip2location_idd_code"], m["ip2location_area_code"] = r.Netspeed, r.Iddcode, r.Areacode
+	m["ip2location_weather_station_code"], m["ip2location_weather_station_name"] = r.Weatherstationcode, r.Weatherstationname
+	m["ip2location_mcc"], m["ip2location_mnc"], m["ip2location_mobile_brand"] = r.Mcc, r.Mnc, r.Mobilebrand
+	m["ip2location_usage_type"], m["ip2location_address_type"], m["ip2location_category"] = r.Usagetype, r.Addresstype, r.Category
+	if r.Country_short == "-" {
+		m["ip2location_latitude"], m["ip2location_longitude"] = nil, nil
+	}
+}
