@@ -14,7 +14,9 @@ import (
 )
 
 // workloadFile returns the path of one of the workload's configs or schemas.
-func workloadFile(name string) string { return filepath.Join(testenv.Root(), "testdata", "bench", name) }
+func workloadFile(name string) string {
+	return filepath.Join(testenv.Root(), "testdata", "bench", name)
+}
 
 // countries returns the workload's database: GEO_BIN, the vendor's LITE DB1
 // beside the checkout, or else a made-up one of its size.
