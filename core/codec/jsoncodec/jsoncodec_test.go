@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
 
 	"github.com/sluice/sluice/core/codec"
 	"github.com/sluice/sluice/core/codec/jsoncodec"
@@ -50,6 +51,21 @@ func TestPlainJSON(t *testing.T) {
 			t.Errorf("%.60s gave %.60s, %v; want %.60s", in, got, err, want)
 		}
 	}
+}
+
+func TestStringsAgreeWithEncodingJSON(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := []byte(rapid.StringMatching(`[a-z]{1,20}`).Draw(t, "text"))
+		for i := range 256 * len(text) {
+			odd := bytes.Clone(text)
+			odd[i/256] = byte(i)
+			var back string
+			out, err := jsoncodec.Append(nil, record.String(string(odd)))
+			if (err == nil) != utf8.Valid(odd) || err == nil && (json.Unmarshal(out, &back) != nil || back != string(odd)) {
+				t.Fatalf("%q gave %q, %v", odd, out, err)
+			}
+		}
+	})
 }
 
 func TestEnvelopes(t *testing.T) {
@@ -99,8 +115,9 @@ func TestNoAllocationPerRecord(t *testing.T) {
 }
 
 func FuzzAgainstEncodingJSON(f *testing.F) {
-	for _, seed := range []string{weblog, `[1,-0.5e+3,{"a":{"a":1,"a":[]}}]`, `"\ud800"`, `{"a":1,}`, `01`, `1 `, `nul`, `-`} {
-		f.Add([]byte(seed))
+	for _, seed := range []string{weblog, `[1,-0.5e+3,{"a":{"a":1,"a":[]}}]`, `"\ud800"`, `{"a":1,}`, `01`, `1 `, `nul`, `-`, `{ "\n" : [ ] , "" : { } }`, `{"a":{,"a":1}}`, `["\\",1\]`} {
+		f.Add([]byte(weblog), []byte(seed))
+		f.Add([]byte(seed), []byte(seed))
 	}
 	generic := func(data []byte) (v any) { // the reference decoder's own representation
 		d := json.NewDecoder(bytes.NewReader(data))
@@ -108,8 +125,10 @@ func FuzzAgainstEncodingJSON(f *testing.F) {
 		_ = d.Decode(&v)
 		return v
 	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		v, err := new(jsoncodec.Parser).Parse(new(record.Arena), data)
+	f.Fuzz(func(t *testing.T, before, data []byte) {
+		var p jsoncodec.Parser
+		_, _ = p.Parse(new(record.Arena), before) // what it remembers must not matter
+		v, err := p.Parse(new(record.Arena), data)
 		if valid := json.Valid(data) && utf8.Valid(data); valid != (err == nil) && len(data) < 2*record.MaxDepth {
 			t.Fatalf("valid is %v, but got %v", valid, err)
 		}

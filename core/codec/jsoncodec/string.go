@@ -1,9 +1,12 @@
 package jsoncodec
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"unicode/utf8"
+
+	"github.com/sluice/sluice/core/record"
 )
 
 var errInvalidText = errors.New("is text that is not UTF-8, which JSON cannot hold; read it with ByteArrayConverter")
@@ -14,13 +17,6 @@ var escapes = func() (table [256]string) {
 		table[c] = fmt.Sprintf(`\u%04x`, c)
 	}
 	table['"'], table['\\'], table['\n'], table['\r'], table['\t'] = `\"`, `\\`, `\n`, `\r`, `\t`
-	return table
-}()
-
-var needsCare = func() (table [256]bool) {
-	for c := range table {
-		table[c] = escapes[c] != "" || c >= utf8.RuneSelf
-	}
 	return table
 }()
 
@@ -39,13 +35,38 @@ func AppendString(dst []byte, s string) []byte {
 
 // appendText is AppendString for text that may not be UTF-8.
 func appendText(dst []byte, s string) ([]byte, error) {
-	for i := range len(s) {
-		if needsCare[s[i]] {
-			if !utf8.ValidString(s[i:]) {
-				return nil, errInvalidText
-			}
-			return AppendString(dst, s), nil
+	if isPlainASCII(s) {
+		return append(append(append(dst, '"'), s...), '"'), nil
+	}
+	if !utf8.ValidString(s) {
+		return nil, errInvalidText
+	}
+	return AppendString(dst, s), nil
+}
+
+// isPlainASCII reports whether s is ASCII that JSON need not escape. It looks at
+// eight bytes at a time, the last of which may overlap.
+func isPlainASCII(s string) bool {
+	b, le := record.BytesOf(s), binary.LittleEndian
+	switch n := len(b); {
+	case n == 0:
+		return true
+	case n < 4:
+		return allPlain(uint64(b[0]) | uint64(b[n/2])<<8 | uint64(b[n-1])*0x0101010101010000)
+	case n < 8:
+		return allPlain(uint64(le.Uint32(b)) | uint64(le.Uint32(b[n-4:]))<<32)
+	}
+	last := le.Uint64(b[len(b)-8:])
+	for ; len(b) > 8; b = b[8:] {
+		if !allPlain(le.Uint64(b)) {
+			return false
 		}
 	}
-	return append(append(append(dst, '"'), s...), '"'), nil
+	return allPlain(last)
+}
+
+// allPlain relies on a subtraction setting the top bit of any byte that it takes below zero.
+func allPlain(word uint64) bool {
+	const each = 0x0101010101010101
+	return (word|(word-each*' ')|((word^each*'"')-each)|((word^each*'\\')-each))&(each*0x80) == 0
 }
