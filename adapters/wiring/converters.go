@@ -7,5 +7,5 @@ import (
 )
 
 func (s *Setup) converters(dry bool) codec.Catalog {
-	return codec.Catalog{plain.StringConverter, plain.ByteArrayConverter, jsoncodec.Converter, s.avroConverter(dry)}
+	return append(codec.Catalog{plain.StringConverter, plain.ByteArrayConverter, jsoncodec.Converter, s.avroConverter(dry)}, plain.NumberConverters()...)
 }

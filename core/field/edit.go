@@ -1,13 +1,10 @@
 package field
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/sluice/sluice/core/record"
 )
-
-var errCollision = errors.New("two fields would have this name, and one would be lost; exclude or rename the other")
 
 // Visit is called for each selected field, with its path's rule. It may change
 // the field's value and name, and reports whether the field stays.
@@ -53,41 +50,58 @@ func (s *Selection[R]) walk(a *record.Arena, v record.Value, visit Visit[R], onl
 }
 
 func (p *pass[R]) object(v record.Value, at *level, visit Visit[R]) (record.Value, error) {
-	fields := p.arena.CloneFields(v.Fields(), 0)
-	kept, renames, lastRenamed := 0, 0, 0
-	for i := range fields {
-		f, keep := &fields[i], !p.only
-		if e := at.find(f.Name); e != nil {
-			var err error
-			ends := e.path != noPath && (at == &p.top || p.found.marks[e.path] != atTop)
-			if e.below != nil && (!ends || !p.only) {
-				f.Value, keep, err = p.within(f.Value, e.below, visit)
-			}
-			if ends && err == nil {
-				p.found.mark(e.path, present)
-				keep, err = visit(&p.rules[e.path], f)
-			}
-			if err != nil {
-				return v, record.InField(e.name, err)
-			}
-			if keep && f.Name != e.name {
-				renames, lastRenamed = renames+1, kept
-			}
+	// The result is built over the front of a copy, so nothing moves until a field is dropped.
+	rest := p.arena.CloneFields(v.Fields(), 0)
+	fields, renames, lastRenamed := rest[:0], 0, 0
+	for range at.entries {
+		e, i := at.next(rest)
+		if e == nil {
+			break
 		}
+		if p.only {
+			rest, i = rest[i:], 0
+		}
+		keep, err := p.field(&rest[i], e, at == &p.top, visit)
+		if err != nil {
+			return v, record.InField(e.name, err)
+		}
+		taken := i
 		if keep {
-			if kept < i {
-				fields[kept] = *f
+			if taken++; rest[i].Name != e.name {
+				renames, lastRenamed = renames+1, len(fields)+i
 			}
-			kept++
 		}
+		fields, rest = extend(fields, rest[:taken]), rest[i+1:]
 	}
-	v = v.WithFields(fields[:kept])
-	if renames > 1 || renames == 1 && isRepeated(fields[:kept], lastRenamed) {
-		if i := p.arena.Repeated(fields[:kept]); i >= 0 {
-			return v, record.InField(fields[i].Name, errCollision)
-		}
+	if !p.only {
+		fields = extend(fields, rest)
 	}
-	return v, nil
+	if renames > 1 || renames == 1 && isRepeated(fields, lastRenamed) {
+		return Distinct(p.arena, v, fields)
+	}
+	return v.WithFields(fields), nil
+}
+
+// field edits f, which e names: first what is in it, and then f itself.
+func (p *pass[R]) field(f *record.Field, e *entry, top bool, visit Visit[R]) (keep bool, err error) {
+	keep = !p.only
+	ends := e.path != noPath && (top || p.found.marks[e.path] != atTop)
+	if e.below != nil && (!ends || !p.only) {
+		f.Value, keep, err = p.within(f.Value, e.below, visit)
+	}
+	if !ends || err != nil {
+		return keep, err
+	}
+	p.found.mark(e.path, present)
+	return visit(&p.rules[e.path], f)
+}
+
+// extend is append, for more that is often in place already.
+func extend(fields, more []record.Field) []record.Field {
+	if cap(fields)-len(fields) == cap(more) {
+		return fields[:len(fields)+len(more)]
+	}
+	return append(fields, more...)
 }
 
 func isRepeated(fields []record.Field, i int) bool {

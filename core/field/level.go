@@ -1,5 +1,7 @@
 package field
 
+import "github.com/sluice/sluice/core/record"
+
 const (
 	noPath = -1
 	// fewNames is how many names are quicker to compare than to hash.
@@ -8,7 +10,7 @@ const (
 
 // level is the names that a selection looks for in one object.
 type level struct {
-	lengths uint64 // a bit for each name's length, which rules out most fields unread
+	filter  uint64 // the names' bits, which rule out most other fields at a glance
 	entries []*entry
 	byName  map[string]*entry
 }
@@ -19,7 +21,12 @@ type entry struct {
 	below *level // the paths that go on, or nil
 }
 
-func lengthBit(name string) uint64 { return 1 << (len(name) % 64) }
+func bit(name string) uint64 {
+	if name == "" {
+		return 1
+	}
+	return 1 << ((uint(len(name))*5 + uint(name[len(name)-1])) % 64)
+}
 
 func (l *level) add(name string) *entry {
 	e := l.byName[name]
@@ -28,15 +35,24 @@ func (l *level) add(name string) *entry {
 			l.byName = map[string]*entry{}
 		}
 		e = &entry{name: name, path: noPath}
-		l.lengths, l.entries, l.byName[name] = l.lengths|lengthBit(name), append(l.entries, e), e
+		l.filter, l.entries, l.byName[name] = l.filter|bit(name), append(l.entries, e), e
 	}
 	return e
 }
 
-func (l *level) find(name string) *entry {
-	if l.lengths&lengthBit(name) == 0 {
-		return nil
+// next returns the first of fields that l has, and its position, or nil and len(fields).
+func (l *level) next(fields []record.Field) (*entry, int) {
+	for i := range fields {
+		if name := fields[i].Name; l.filter&bit(name) != 0 {
+			if e := l.find(name); e != nil {
+				return e, i
+			}
+		}
 	}
+	return nil, len(fields)
+}
+
+func (l *level) find(name string) *entry {
 	if len(l.entries) > fewNames {
 		return l.byName[name]
 	}

@@ -71,8 +71,13 @@ func (p Path) String() string { return p.text }
 // IsZero reports whether p names the whole value.
 func (p Path) IsZero() bool { return p.steps == nil }
 
-// Name returns the last name on the path.
-func (p Path) Name() string { return p.steps[len(p.steps)-1] }
+// Name returns the last name on the path, or "" for the zero Path.
+func (p Path) Name() string {
+	if p.IsZero() {
+		return ""
+	}
+	return p.steps[len(p.steps)-1]
+}
 
 // TopName returns the name of the top-level field that p can mean, or "" if it is always nested.
 func (p Path) TopName() string {

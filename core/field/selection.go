@@ -19,9 +19,12 @@ type Selection[R any] struct {
 }
 
 // Put gives p a rule, in place of any that it has. The zero Path selects nothing.
-func (s *Selection[R]) Put(p Path, rule R) {
+func (s *Selection[R]) Put(p Path, rule R) { *s.Rule(p) = rule }
+
+// Rule selects p, and returns its rule, which may be changed until the next path is selected.
+func (s *Selection[R]) Rule(p Path) *R {
 	if p.IsZero() {
-		return
+		return new(R)
 	}
 	at := &s.top
 	for _, step := range p.steps[:len(p.steps)-1] {
@@ -31,15 +34,15 @@ func (s *Selection[R]) Put(p Path, rule R) {
 		}
 		at = e.below
 	}
-	if e := at.add(p.Name()); e.path != noPath {
-		s.rules[e.path] = rule
-	} else {
+	e := at.add(p.Name())
+	if e.path == noPath {
 		e.path = len(s.paths)
 		if p.literalFirst {
 			s.top.add(p.text).path, s.ambiguous = e.path, true
 		}
-		s.paths, s.rules = append(s.paths, p), append(s.rules, rule)
+		s.paths, s.rules = append(s.paths, p), append(s.rules, *new(R))
 	}
+	return &s.rules[e.path]
 }
 
 // Len returns the number of distinct paths.

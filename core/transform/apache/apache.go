@@ -9,13 +9,23 @@ const classPrefix = "org.apache.kafka.connect.transforms."
 func Catalog() transform.Catalog {
 	return transform.Catalog{
 		castDefinition,
+		dropHeadersDefinition,
+		extractFieldDefinition,
+		filterDefinition,
+		flattenDefinition,
+		hasHeaderKeyDefinition,
+		headerFromDefinition,
 		hoistFieldDefinition,
 		insertFieldDefinition,
+		insertHeaderDefinition,
 		maskFieldDefinition,
+		recordIsTombstoneDefinition,
 		regexRouterDefinition,
 		replaceFieldDefinition,
+		setSchemaMetadataDefinition,
 		timestampConverterDefinition,
 		timestampRouterDefinition,
 		topicNameMatchesDefinition,
+		valueToKeyDefinition,
 	}
 }

@@ -90,10 +90,7 @@ func (t *timestampConverter) Edit(a *record.Arena, _ *record.Record, v record.Va
 }
 
 func (t *timestampConverter) convert(a *record.Arena, v record.Value) (record.Value, error) {
-	schema := v.Schema()
-	if schema != nil {
-		schema = schema.As(t.target)
-	}
+	schema := v.Schema().As(t.target)
 	if v.IsNull() {
 		return record.Null(schema), nil
 	}

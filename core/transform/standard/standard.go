@@ -8,6 +8,7 @@ import (
 	"github.com/sluice/sluice/core/transform/apache"
 	"github.com/sluice/sluice/core/transform/confluent"
 	"github.com/sluice/sluice/core/transform/debezium"
+	"github.com/sluice/sluice/core/transform/extra"
 	"github.com/sluice/sluice/core/transform/ip2location"
 )
 
@@ -17,6 +18,7 @@ func Catalog(own ...transform.Definition) transform.Catalog {
 		apache.Catalog(),
 		debezium.Catalog(),
 		confluent.Catalog(),
+		extra.Catalog(),
 		ip2location.Catalog(),
 		own,
 	)

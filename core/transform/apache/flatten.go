@@ -1,0 +1,138 @@
+package apache
+
+import (
+	"fmt"
+
+	"github.com/sluice/sluice/core/cache"
+	"github.com/sluice/sluice/core/field"
+	"github.com/sluice/sluice/core/record"
+	"github.com/sluice/sluice/core/transform"
+)
+
+// maxFlatNameBytes bounds a record's new names, which repeat those above them
+// and so can be far larger than the record.
+const maxFlatNameBytes = 16 << 20
+
+var flattenDefinition = transform.DefineEditor[flatten](transform.About{
+	Class:   classPrefix + "Flatten",
+	Summary: "Brings nested fields to the top, under the names on their path joined by a delimiter.",
+	Notes: "Arrays stay as they are. An empty object leaves nothing. A null struct gives a null for each of its fields. " +
+		fmt.Sprintf("The new names of one record may come to %d MiB.", maxFlatNameBytes>>20),
+	Differences: []string{
+		"Two fields that get the same name fail the record, unless there is no schema and one is null. Without a schema, Connect loses one of them.",
+		"A field whose schema is a map stays as it is, like an array. Connect fails.",
+	},
+	Examples: []transform.Example{{
+		Title:    "Names that Avro allows",
+		Settings: "delimiter=_",
+		In:       transform.Sample{Value: `{"id":7,"user":{"name":"Kim","geo":{"lat":52.25}},"tags":["a"]}`},
+		Out:      []transform.Sample{{Value: `{"id":7,"user_name":"Kim","user_geo_lat":52.25,"tags":["a"]}`}},
+	}},
+})
+
+type flatten struct {
+	Delimiter string `config:"delimiter" default:"." doc:"What joins the names."`
+
+	leaves cache.Cache[leaf, *record.Schema]
+	rebuilder
+}
+
+// leaf is a field's schema, with what it inherits from the structs around it.
+type leaf struct {
+	schema   *record.Schema
+	optional bool
+	fallback record.Value
+}
+
+// flattening is the work on one record.
+type flattening struct {
+	*flatten
+	arena     *record.Arena
+	fields    []record.Field
+	nameBytes int
+}
+
+var (
+	errEndless   = fmt.Errorf("nests more than %d deep; a schema that contains itself has no flat form", record.MaxDepth)
+	errLongNames = fmt.Errorf("the flattened names come to more than %d MiB", maxFlatNameBytes>>20)
+)
+
+func (t *flatten) Edit(a *record.Arena, _ *record.Record, v record.Value) (record.Value, error) {
+	if v.Kind() != record.KindObject {
+		return v, field.NotObject(v)
+	}
+	f := flattening{flatten: t, arena: a, fields: a.Fields(2*len(v.Fields()) + 1)}
+	if err := f.add("", v, leaf{}.below(v.Schema(), ""), 0); err != nil {
+		return v, err
+	}
+	return field.Distinct(a, t.rebuilt(v), f.fields)
+}
+
+// add appends the leaves of v, an object or a null struct that is called prefix.
+func (f *flattening) add(prefix string, v record.Value, outer leaf, depth int) error {
+	if depth > record.MaxDepth {
+		return errEndless
+	}
+	members := v.Fields()
+	if v.IsNull() {
+		members = field.NullFields(f.arena, v.Schema()).Fields()
+	}
+	for _, member := range members {
+		name, value := f.join(prefix, member.Name), member.Value
+		if f.nameBytes > maxFlatNameBytes {
+			return errLongNames
+		}
+		kind, inner := value.Kind(), outer.below(value.Schema(), member.Name)
+		if value.Schema() != nil {
+			kind = value.Schema().Kind
+		}
+		if !v.IsNull() {
+			value = value.OrDefault()
+		}
+		if kind != record.KindObject {
+			f.append(name, value, inner)
+		} else if err := f.add(name, value, inner, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *flattening) join(prefix, name string) string {
+	if prefix == "" {
+		return name
+	}
+	size := len(prefix) + len(f.Delimiter) + len(name)
+	f.nameBytes += size
+	return record.TextOf(append(append(append(f.arena.Bytes(size), prefix...), f.Delimiter...), name...))
+}
+
+func (f *flattening) append(name string, v record.Value, l leaf) {
+	if s := l.schema; s != nil && (l.optional != s.Optional || !l.fallback.Same(s.Default)) {
+		v = v.WithSchema(f.leaves.Memo(l, leaf.merged))
+	}
+	if len(f.fields) == cap(f.fields) {
+		f.fields = f.arena.CloneFields(f.fields, len(f.fields))
+	}
+	f.fields = append(f.fields, record.Field{Name: name, Value: v})
+}
+
+// below returns the leaf for the field of l that is called name and has the schema s.
+func (l leaf) below(s *record.Schema, name string) leaf {
+	if s == nil {
+		return leaf{optional: l.optional}
+	}
+	fallback := s.Default
+	if fallback.IsNull() {
+		if inherited, _ := l.fallback.Get(name); !inherited.IsNull() {
+			fallback = inherited
+		}
+	}
+	return leaf{s, l.optional || s.Optional, fallback}
+}
+
+func (l leaf) merged() *record.Schema {
+	s := *l.schema
+	s.Optional, s.Default = l.optional, l.fallback
+	return &s
+}
