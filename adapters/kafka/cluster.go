@@ -1,9 +1,12 @@
-// Package kafka connects to a Kafka cluster, and delivers messages to it.
+// Package kafka connects to a Kafka cluster, delivers messages to it and reads them back.
 package kafka
 
 import (
 	"context"
 	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -11,37 +14,67 @@ import (
 	"github.com/sluice/sluice/core/config"
 )
 
-// Settings are a connection's settings.
-type Settings struct {
-	Brokers         []string `config:"bootstrap.servers" doc:"The brokers to ask first, as HOST:PORT."`
-	MaxRequestBytes int      `config:"max.request.size" default:"1048576" min:"1024" doc:"The most bytes in one request, and so in one record."`
-}
-
 // Cluster is a way to reach a cluster. It is safe for concurrent use.
 type Cluster struct {
-	settings Settings
+	producing, consuming *endpoint
+	shared               sharedClient
+	limits               limits
+	deliveries           sync.Pool
+	// answers counts the brokers' replies to produce and fetch requests.
+	answers atomic.Int64
 }
 
 // NewCluster reads the connection settings, and records their problems in cfg.
 // It does not use the network.
-func NewCluster(cfg *config.Config, _ awsconfig.Loader) *Cluster {
-	c := new(Cluster)
-	config.Bind(cfg.Root(), &c.settings)
-	if len(c.settings.Brokers) == 0 {
+func NewCluster(cfg *config.Config, aws awsconfig.Loader) *Cluster {
+	c := &Cluster{producing: newEndpoint(cfg, "producer", aws)}
+	c.consuming = c.producing
+	if root := cfg.Root(); len(root.Sub("producer").Names())+len(root.Sub("consumer").Names()) > 0 {
+		c.consuming = newEndpoint(cfg, "consumer", aws)
+	}
+	switch produces, consumes := len(c.producing.last().Brokers) > 0, len(c.consuming.last().Brokers) > 0; {
+	case !produces && !consumes:
 		cfg.Root().Fail("bootstrap.servers", errors.New("is required: name the brokers in a connection"))
+	case !produces:
+		c.producing = c.consuming
+	case !consumes:
+		c.consuming = c.producing
+	}
+	c.shared.connect = func(ctx context.Context) (*kgo.Client, error) {
+		// Each Send flushes its own records, so they travel in full batches and never linger.
+		return c.Client(ctx, append(c.producing.last().guarantees(), kgo.ManualFlushing(), kgo.WithContext(ctx))...)
 	}
 	return c
 }
 
-// Client returns a new client, with extra options after the connection's own.
-func (c *Cluster) Client(_ context.Context, extra ...kgo.Opt) (*kgo.Client, error) {
-	return kgo.NewClient(append([]kgo.Opt{
-		kgo.SeedBrokers(c.settings.Brokers...),
-		kgo.AllowAutoTopicCreation(),
-		kgo.ProducerBatchCompression(kgo.NoCompression()),
-		kgo.ProducerLinger(0),
-	}, extra...)...)
+// Client returns a new client that a broker has answered, or says why there is
+// none. It has the producer's settings, then extra, and is always idempotent, so
+// extra can make it transactional: see [Cluster.SendOn].
+func (c *Cluster) Client(ctx context.Context, extra ...kgo.Opt) (*kgo.Client, error) {
+	return c.producing.connect(ctx, slices.Concat(c.producing.last().producerOptions(), []kgo.Opt{
+		kgo.WithHooks(answerCounter{&c.answers}),
+		kgo.RecordPartitioner(partitioner{}),
+		kgo.ProducerBatchMaxBytesFn(c.maxBatchBytes),
+	}, extra))
 }
 
-// MaxMessageBytes returns the largest [record.Message.Size] that topic takes.
-func (c *Cluster) MaxMessageBytes(_ string) int { return c.settings.MaxRequestBytes - 512 }
+// Consumer is Client with the consumer's settings. It reads only committed
+// records, and does not create a topic by asking for it.
+func (c *Cluster) Consumer(ctx context.Context, extra ...kgo.Opt) (*kgo.Client, error) {
+	own := []kgo.Opt{kgo.WithHooks(answerCounter{&c.answers}), kgo.FetchIsolationLevel(kgo.ReadCommitted())}
+	return c.consuming.connect(ctx, append(own, extra...))
+}
+
+// Probe returns nil if the cluster can be reached and accepts the credentials,
+// and otherwise says within seconds which failure it is.
+func (c *Cluster) Probe(ctx context.Context) error {
+	for _, e := range slices.Compact([]*endpoint{c.producing, c.consuming}) {
+		if err := e.probe(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Brokers returns the addresses that are asked first.
+func (c *Cluster) Brokers() []string { return c.producing.last().Brokers }

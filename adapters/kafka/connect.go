@@ -1,0 +1,196 @@
+package kafka
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/sluice/sluice/core/record"
+)
+
+// connect returns a client that a broker has answered. Left to itself, franz-go
+// would retry every failure in silence.
+func (e *endpoint) connect(ctx context.Context, options []kgo.Opt) (*kgo.Client, error) {
+	client, err := e.attempt(ctx, options)
+	if isRefusal(err) {
+		e.expire()
+		client, err = e.attempt(ctx, options)
+	}
+	return client, err
+}
+
+func (e *endpoint) probe(ctx context.Context) error {
+	client, err := e.connect(ctx, nil)
+	if err == nil {
+		client.Close()
+	}
+	return err
+}
+
+func (e *endpoint) attempt(ctx context.Context, options []kgo.Opt) (*kgo.Client, error) {
+	g := &greeting{endpoint: e}
+	ctx, cancel := context.WithTimeout(ctx, 2*e.last().ConnectTimeout)
+	defer cancel()
+	client, err := kgo.NewClient(slices.Concat(e.options(), options, []kgo.Opt{kgo.WithHooks(g)})...)
+	if err != nil {
+		return nil, record.Outage(err)
+	}
+	if _, err := within(ctx, func() (*kgo.Client, error) { return client, g.greet(ctx, client) }); err != nil {
+		go client.Close()
+		return nil, g.explain(ctx, err)
+	}
+	return client, nil
+}
+
+// greeting is a client's first exchange with the cluster. A broker that objects
+// mostly just hangs up, so it notes which request that happened at.
+type greeting struct {
+	*endpoint
+	failed     atomic.Pointer[failedStep]
+	advertised atomic.Bool // a bootstrap broker has answered, and named the others
+}
+
+type failedStep struct {
+	address string
+	request kmsg.Key
+	err     error
+}
+
+// noRequest stands for the making of the connection.
+const noRequest kmsg.Key = -1
+
+func (g *greeting) greet(ctx context.Context, client *kgo.Client) error {
+	err := client.Ping(ctx)
+	if err != nil {
+		return err
+	}
+	g.failed.Store(nil)
+	g.advertised.Store(true)
+	for _, broker := range client.DiscoveredBrokers() {
+		request := kmsg.NewPtrMetadataRequest()
+		request.Topics = []kmsg.MetadataRequestTopic{} // nil would ask for all
+		if _, err = broker.Request(ctx, request); err == nil {
+			break
+		}
+	}
+	return err
+}
+
+// OnBrokerConnect implements [kgo.HookBrokerConnect], for the client's whole life.
+func (g *greeting) OnBrokerConnect(broker kgo.BrokerMetadata, _ time.Duration, socket net.Conn, err error) {
+	if err == nil {
+		return
+	}
+	if socket != nil || errors.As(err, new(handshakeError)) {
+		g.expire() // the next socket may need a rotated secret
+	}
+	if step := g.failed.Load(); socket != nil && step != nil && step.address == addressOf(broker) && errors.Is(err, step.err) {
+		return // the request that failed says more
+	}
+	g.note(broker, noRequest, err)
+}
+
+// OnBrokerE2E implements [kgo.HookBrokerE2E].
+func (g *greeting) OnBrokerE2E(broker kgo.BrokerMetadata, key int16, e2e kgo.BrokerE2E) {
+	if err := e2e.Err(); err != nil {
+		g.note(broker, kmsg.Key(key), err)
+	}
+}
+
+// note keeps a broker's objection in preference to another broker's absence.
+func (g *greeting) note(broker kgo.BrokerMetadata, request kmsg.Key, err error) {
+	if g.failed.Load() == nil || !isDialFailure(err) && !isAny(err, context.Canceled, context.DeadlineExceeded, kgo.ErrClientClosed) {
+		g.failed.Store(&failedStep{addressOf(broker), request, err})
+	}
+}
+
+func addressOf(broker kgo.BrokerMetadata) string {
+	return net.JoinHostPort(broker.Host, strconv.Itoa(int(broker.Port)))
+}
+
+func isDialFailure(err error) bool {
+	op, ok := errors.AsType[*net.OpError](err)
+	return ok && op.Op == "dial"
+}
+
+// explain turns the failure of a greeting into one that says what to do.
+func (g *greeting) explain(ctx context.Context, err error) error {
+	c, step := g.last(), g.failed.Load()
+	switch {
+	case errors.Is(err, context.Canceled):
+		return err
+	case step == nil && errors.Is(err, context.DeadlineExceeded), step != nil && isTimeout(step.err) && !g.advertised.Load():
+		return failure(ErrUnreachable, strings.Join(c.Brokers, ", ")+" timed out; check bootstrap.servers, the network and any firewall or security group")
+	case step == nil:
+		return diagnose(err, "")
+	case g.advertised.Load() && (isDialFailure(step.err) || isTimeout(step.err)):
+		return failure(ErrUnreachable, fmt.Sprintf("the cluster answers, but advertises its broker as %s; check the broker's advertised.listeners (%v)", step.address, step.err))
+	case isDialFailure(step.err):
+		return failure(ErrUnreachable, fmt.Sprintf("cannot connect to %s; check bootstrap.servers, and that the broker is running (%v)", step.address, step.err))
+	default:
+		return c.explainObjection(ctx, step)
+	}
+}
+
+func (c *connection) explainObjection(ctx context.Context, step *failedStep) error {
+	at, err := step.address, step.err
+	switch {
+	case errors.As(err, new(x509.HostnameError)):
+		return failure(ErrNotTrusted, fmt.Sprintf("%s has a certificate for another host name; use that name in bootstrap.servers (%v)", at, err))
+	case errors.As(err, new(*tls.CertificateVerificationError)):
+		return failure(ErrNotTrusted, fmt.Sprintf("cannot verify %s; name its CA in ssl.truststore.location or ssl.ca.location (%v)", at, err))
+	case isAlert(err) && strings.Contains(err.Error(), "certificate"):
+		return failure(ErrAuthentication, fmt.Sprintf("%s wants a client certificate that it trusts; check ssl.keystore.location or ssl.certificate.location (%v)", at, err))
+	case isAlert(err):
+		return failure(ErrTLSRefused, fmt.Sprintf("%s refused it; check the client certificate, the TLS versions and the cipher suites (%v)", at, err))
+	case errors.As(err, new(handshakeError)):
+		return failure(ErrTLSRefused, fmt.Sprintf("%s does not seem to speak TLS; check the port and security.protocol (%v)", at, err))
+	case errors.Is(err, kerr.UnsupportedSaslMechanism):
+		return failure(ErrAuthentication, fmt.Sprintf("%s does not offer the SASL mechanism %s; check sasl.mechanism and the port", at, c.sasl.Name()))
+	case errors.Is(err, kerr.IllegalSaslState), step.request == kmsg.SASLHandshake:
+		return failure(ErrAuthentication, at+" does not expect SASL; check the port and security.protocol")
+	case step.request == kmsg.SASLAuthenticate:
+		return failure(ErrAuthentication, fmt.Sprintf("%s hung up during SASL %s, as it does for a wrong user name or password", at, c.sasl.Name()))
+	case errors.Is(err, kerr.SaslAuthenticationFailed):
+		return failure(ErrAuthentication, fmt.Sprintf("%s refused SASL %s; check the user name and password, or the IAM policy (%v)", at, c.sasl.Name(), err))
+	case step.request == noRequest && c.sasl != nil:
+		return failure(ErrAuthentication, fmt.Sprintf("SASL %s with %s: %v", c.sasl.Name(), at, err))
+	case step.request == kmsg.ApiVersions && c.tls == nil && speaksTLS(ctx, at):
+		return failure(ErrTLSExpected, at+" speaks TLS; set security.protocol to SSL or SASL_SSL")
+	case step.request == kmsg.Metadata && c.sasl == nil:
+		return failure(ErrAuthentication, at+" hung up, as it does when it expects SASL; set security.protocol to SASL_SSL or SASL_PLAINTEXT, with a user name and password")
+	default:
+		return failure(ErrUnreachable, fmt.Sprintf("%s accepts connections, but does not answer as a Kafka broker; check the port (%v)", at, err))
+	}
+}
+
+func isTimeout(err error) bool {
+	timeout, ok := errors.AsType[net.Error](err)
+	return ok && timeout.Timeout()
+}
+
+// isAlert reports whether the other side ended TLS. The alert's own type is not exported.
+func isAlert(err error) bool {
+	op, ok := errors.AsType[*net.OpError](err)
+	return ok && op.Op == "remote error"
+}
+
+func speaksTLS(ctx context.Context, address string) bool {
+	socket, err := new(tls.Dialer).DialContext(ctx, "tcp", address)
+	if err == nil {
+		socket.Close()
+	}
+	return err == nil || isAlert(err) || errors.As(err, new(*tls.CertificateVerificationError))
+}

@@ -1,0 +1,87 @@
+package kafka
+
+import (
+	"context"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/sluice/sluice/core/record"
+)
+
+// MessageOf returns r as a message, which borrows its bytes.
+func MessageOf(r *kgo.Record) record.Message {
+	m := record.Message{
+		Meta: record.Meta{Topic: r.Topic, Partition: r.Partition, Offset: r.Offset, Timestamp: max(r.Timestamp.UnixMilli(), record.None)},
+		Key:  r.Key, Value: r.Value,
+	}
+	if len(r.Headers) > 0 {
+		m.Headers = make([]record.Header, len(r.Headers))
+		for i, h := range r.Headers {
+			m.Headers[i] = record.Header(h)
+		}
+	}
+	return m
+}
+
+// outgoing is a message in franz-go's hands. It is its own record's context,
+// which is how the partitioner and the promise find it.
+type outgoing struct {
+	context.Context
+	record kgo.Record
+	limit  *topicLimit
+	source int32 // the message's Partition
+	pinned bool
+	size   int32
+	// partitions is how many the topic had, if the one pinned is not among them.
+	partitions int
+	err        error
+}
+
+// parcel is a copy of a Send's messages. franz-go may read a record long after
+// its sender has given up, so it is never shown the caller's bytes.
+type parcel struct {
+	all     []outgoing
+	bytes   record.Arena
+	headers []kgo.RecordHeader
+	// unsent are those of all that Kafka has yet to acknowledge.
+	unsent []*outgoing
+}
+
+func (p *parcel) pack(messages []record.Message, limitOf func(topic string) *topicLimit) {
+	if cap(p.all) < len(messages) {
+		p.all = make([]outgoing, len(messages), len(messages)+len(messages)/4)
+	}
+	p.all, p.unsent, p.headers = p.all[:len(messages)], p.unsent[:0], p.headers[:0]
+	p.bytes.Reset()
+	now := time.UnixMilli(time.Now().UnixMilli())
+	var limit *topicLimit
+	for i := range messages {
+		m, o := &messages[i], &p.all[i]
+		if limit == nil || limit.topic != m.Topic {
+			limit = limitOf(m.Topic)
+		}
+		o.Context, o.limit, o.source, o.pinned, o.size, o.partitions = context.Background(), limit, m.Partition, m.Pinned, int32(m.Size()), 0
+		r := &o.record
+		r.Context, r.Topic, r.Timestamp = o, limit.topic, now
+		if m.Timestamp >= 0 {
+			r.Timestamp = time.UnixMilli(m.Timestamp)
+		}
+		r.Key, r.Value = p.bytes.CloneBytes(m.Key), p.bytes.CloneBytes(m.Value)
+		first := len(p.headers)
+		for _, h := range m.Headers {
+			key := record.TextOf(p.bytes.CloneBytes(record.BytesOf(h.Key)))
+			p.headers = append(p.headers, kgo.RecordHeader{Key: key, Value: p.bytes.CloneBytes(h.Value)})
+		}
+		r.Headers = p.headers[first:]
+		p.unsent = append(p.unsent, o)
+	}
+}
+
+// report tells the messages where they landed.
+func (p *parcel) report(messages []record.Message) {
+	for i := range messages {
+		m, r := &messages[i], &p.all[i].record
+		m.Partition, m.Offset, m.Timestamp = r.Partition, r.Offset, r.Timestamp.UnixMilli()
+	}
+}
