@@ -40,7 +40,9 @@ func diagnose(err error, topic string) error {
 		subject = "topic " + topic
 	}
 	switch {
-	case isAny(err, kerr.UnknownTopicOrPartition, kerr.UnknownTopicID):
+	case errors.Is(err, kerr.UnknownTopicID):
+		err = fmt.Errorf("%s has been deleted, or made anew (%w)", subject, err)
+	case errors.Is(err, kerr.UnknownTopicOrPartition):
 		err = fmt.Errorf("%w: %s does not exist; see sluice topics, which can --create it", ErrNoSuchTopic, subject)
 	case errors.Is(err, kerr.TopicAuthorizationFailed):
 		err = fmt.Errorf("%w for %s; grant it in the cluster's ACLs or the IAM policy (%w)", ErrNotAuthorised, subject, err)
