@@ -141,6 +141,15 @@ func (r *Reader) Close() { r.release() }
 // Layout says how the file's rows are decoded.
 func (r *Reader) Layout() Layout { return r.splitter.Layout() }
 
+// Note returns what a person should know about how the file is read, or "".
+func (r *Reader) Note() string {
+	if lines := r.Layout().TitleLines; lines > 0 {
+		header := pipeline.Place{File: r.name, Unit: "line", Number: lines + 1}
+		return header.String() + " is taken for the header, and what is above it for a title; input.csv.skip.lines overrides that"
+	}
+	return ""
+}
+
 // Resume makes reading go on from p, which an earlier reader of the same bytes
 // reached. Call it before reading.
 func (r *Reader) Resume(p Position) error {

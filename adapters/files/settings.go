@@ -8,6 +8,8 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/sluice/sluice/core/config"
 )
 
 // The values of input.format.
@@ -21,7 +23,7 @@ const (
 	FormatParquet = "parquet"
 )
 
-// Settings say how files are read. Fill them with config.Bind.
+// Settings say how files are read. Get them from [Bind].
 type Settings struct {
 	Format      string   `config:"input.format" default:"auto" enum:"auto,lines,json,csv,tsv,avro,parquet" doc:"What files hold. With auto, their bytes and names decide."`
 	Encoding    Encoding `config:"input.encoding" default:"UTF-8" doc:"The encoding of text that has no byte-order mark, such as windows-1252."`
@@ -34,6 +36,13 @@ type Settings struct {
 	SkipLines   *int      `config:"input.csv.skip.lines" min:"0" doc:"How many lines stand above the header. Unset, a title is recognised by its shape."`
 	Trim        *bool     `config:"input.csv.trim" doc:"Whether spaces around cells are dropped. Unset, they are if the header has one after each delimiter."`
 	EmptyAsNull bool      `config:"input.csv.empty.as.null" default:"false" doc:"Whether an empty cell without quotes is null, and not empty text."`
+}
+
+// Bind returns the settings in cfg, and records their problems there.
+func Bind(cfg *config.Config) (s Settings) {
+	config.Bind(cfg.Root(), &s)
+	cfg.Root().Sub("input.csv").RefuseUnread("the CSV reader")
+	return s
 }
 
 // Encoding is a text encoding, by a name from the WHATWG standard. The zero Encoding is UTF-8.
