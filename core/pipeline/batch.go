@@ -11,6 +11,8 @@ type Batch struct {
 	Messages []record.Message
 	// Rejected are the bad records that were tolerated, with or without a dead letter.
 	Rejected []*RecordError
+	// Story is what the pipeline's [Narrator], if it has one, told of the inputs.
+	Story []byte
 	Counts
 
 	arena record.Arena
@@ -38,7 +40,7 @@ func (c *Counts) Add(other Counts) {
 
 // Reset empties the batch, and keeps its memory.
 func (b *Batch) Reset() {
-	b.Messages, b.Rejected, b.Counts = b.Messages[:0], b.Rejected[:0], Counts{}
+	b.Messages, b.Rejected, b.Story, b.Counts = b.Messages[:0], b.Rejected[:0], b.Story[:0], Counts{}
 	b.arena.Reset()
 }
 

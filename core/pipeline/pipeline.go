@@ -53,9 +53,19 @@ type Pipeline struct {
 	Steps []*transform.Step
 	// Key and Value are the converters.
 	Key, Value Converters
+	// NewNarrator, if it is set before the workers are made, gives each a narrator.
+	NewNarrator func() Narrator
 
 	options  Options
 	readsKey bool
+}
+
+// Narrator follows one worker's records, to explain them to a person.
+type Narrator interface {
+	// See is the worker's [Worker.Trace].
+	See(step *transform.Step, r *record.Record)
+	// Tell appends what became of in: its results, or why it is bad.
+	Tell(dst []byte, in *Input, results []record.Message, bad *RecordError) []byte
 }
 
 // New builds the pipeline that cfg describes. The error, a [*config.Error],

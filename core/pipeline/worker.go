@@ -9,6 +9,12 @@ import (
 	"github.com/sluice/sluice/core/transform"
 )
 
+// MaxFanOutBytes bounds the records that one input becomes. Each can repeat most
+// of the input, so together they can be far larger than it.
+const MaxFanOutBytes = 64 << 20
+
+var errFanOut = fmt.Errorf("the records that it becomes come to more than %d MiB; remove large fields before exploding it", MaxFanOutBytes>>20)
+
 // Input is a record as it arrived. A dead letter carries its Message unchanged.
 type Input struct {
 	record.Message
@@ -34,6 +40,7 @@ type Worker struct {
 
 	key, value   sideCodecs
 	start        transform.Next
+	narrator     Narrator
 	destinations map[string]*destination
 	last         *destination
 
@@ -44,6 +51,7 @@ type Worker struct {
 	record  record.Record
 	keyRead record.Value
 	blamed  *RecordError
+	made    int // bytes of output
 }
 
 type sideCodecs struct {
@@ -68,6 +76,10 @@ func (p *Pipeline) NewWorker() *Worker {
 		key:          newSideCodecs(p.Key, record.KeySide),
 		value:        newSideCodecs(p.Value, record.ValueSide),
 		destinations: map[string]*destination{},
+	}
+	if p.NewNarrator != nil {
+		w.narrator = p.NewNarrator()
+		w.Trace = w.narrator.See
 	}
 	w.start = w.chain(nil, p.Steps)
 	return w
@@ -104,8 +116,10 @@ func (w *Worker) Process(ctx context.Context, in *Input, out *Batch) error {
 	before, misses := len(out.Messages), out.LookupMisses
 	if err := w.run(); err != nil {
 		out.Messages, out.LookupMisses = out.Messages[:before], misses
+		w.narrate(nil)
 		return w.settle(err)
 	}
+	w.narrate(out.Messages[before:])
 	if len(out.Messages) == before {
 		out.Filtered++
 	}
@@ -116,12 +130,20 @@ func (w *Worker) Process(ctx context.Context, in *Input, out *Batch) error {
 // Reject is Process for an input that its source could not read, because of cause.
 func (w *Worker) Reject(ctx context.Context, in *Input, cause error, out *Batch) error {
 	w.begin(ctx, in, out)
-	return w.settle(w.blame(StageRead, "", "", cause))
+	err := w.blame(StageRead, "", "", cause)
+	w.narrate(nil)
+	return w.settle(err)
+}
+
+func (w *Worker) narrate(results []record.Message) {
+	if w.narrator != nil {
+		w.out.Story = w.narrator.Tell(w.out.Story, w.in, results, w.blamed)
+	}
 }
 
 func (w *Worker) begin(ctx context.Context, in *Input, out *Batch) {
 	w.Arena.Reset()
-	w.ctx, w.in, w.out, w.blamed = ctx, in, out, nil
+	w.ctx, w.in, w.out, w.blamed, w.made = ctx, in, out, nil, 0
 	out.In++
 }
 
@@ -164,6 +186,9 @@ func (w *Worker) decode(c *sideCodecs, decoder codec.Decoder, data []byte) (reco
 }
 
 func (w *Worker) emit(r *record.Record) (err error) {
+	if w.made > MaxFanOutBytes {
+		return w.blame(StageProduce, "", "", errFanOut)
+	}
 	d := w.destinationOf(r.Topic)
 	toKafka := w.options.MaxMessageBytes != nil && w.options.Route != Sink
 	if toKafka {
@@ -186,6 +211,7 @@ func (w *Worker) emit(r *record.Record) (err error) {
 		return err
 	}
 	m.Headers = w.out.cloneHeaders(m.Headers)
+	w.made += m.Size()
 	if toKafka {
 		if limit := w.options.MaxMessageBytes(m.Topic); m.Size() > limit {
 			return w.blame(StageProduce, "", "", fmt.Errorf("%w: %d bytes, and the limit is %d; raise max.request.size and the topic's max.message.bytes", ErrTooLarge, m.Size(), limit))

@@ -33,6 +33,8 @@ type StepSettings struct {
 type Step struct {
 	StepSettings
 	Name string
+	// PredicateClass is the class of its predicate, if it has one.
+	PredicateClass string
 	// ReadsKey is whether the step needs the key decoded.
 	ReadsKey bool
 
@@ -40,14 +42,24 @@ type Step struct {
 	predicate Predicate
 }
 
+// Skips reports whether the step's predicate keeps it from r.
+func (s *Step) Skips(r *record.Record) (bool, error) {
+	if s.predicate == nil {
+		return false, nil
+	}
+	passed, err := s.predicate.Test(r)
+	if err != nil {
+		return false, fmt.Errorf("predicate %s: %w", s.Predicate, err)
+	}
+	return passed == s.Negate, nil
+}
+
 // Apply runs the step's transform if its predicate allows, and else passes r on.
 func (s *Step) Apply(a *record.Arena, r *record.Record, next Next) error {
 	if s.predicate != nil {
-		passed, err := s.predicate.Test(r)
-		if err != nil {
-			return fmt.Errorf("predicate %s: %w", s.Predicate, err)
-		}
-		if passed == s.Negate {
+		if skip, err := s.Skips(r); err != nil {
+			return err
+		} else if skip {
 			return next(r)
 		}
 	}
@@ -79,7 +91,7 @@ func (c Catalog) Chain(root config.Section, env Environment) []*Step {
 		config.Bind(section, &step.StepSettings)
 		built = append(built, c.build(step, false, section, env)...)
 		if p, ok := predicates[step.Predicate]; ok {
-			step.predicate, step.ReadsKey = p.predicate, step.ReadsKey || p.ReadsKey
+			step.predicate, step.PredicateClass, step.ReadsKey = p.predicate, p.Class, step.ReadsKey || p.ReadsKey
 		} else if step.Predicate != "" {
 			section.Fail("predicate", fmt.Errorf("%q is not listed in predicates%s", step.Predicate, config.DidYouMean(step.Predicate, names.Predicates)))
 		} else if section.Has("negate") {

@@ -31,10 +31,14 @@ func NewPrinter(p *pipeline.Pipeline, results, problems io.Writer) *Printer {
 	return printer
 }
 
-// Print prints a batch, with one write.
+// Print prints a batch, with one write. If the pipeline is narrated, it prints the story instead.
 func (p *Printer) Print(ctx context.Context, batch *pipeline.Batch) error {
 	for _, bad := range batch.Rejected {
 		fmt.Fprintf(p.problems, "sluice: set aside %v\n", bad)
+	}
+	if p.pipeline.NewNarrator != nil {
+		_, err := p.results.Write(batch.Story)
+		return err
 	}
 	p.text = p.text[:0]
 	for i := range batch.Messages {
