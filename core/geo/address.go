@@ -1,7 +1,9 @@
 package geo
 
 import (
+	"encoding/binary"
 	"errors"
+	"math/bits"
 	"net/netip"
 	"strings"
 )
@@ -69,25 +71,41 @@ func parseItem(item string) netip.Addr {
 // cutIPv4 reads a dotted quad from the start of text, or returns the zero Addr. Like netip it
 // refuses leading zeros, which some programs mean as octal.
 func cutIPv4(text string) (addr netip.Addr, rest string) {
-	var quad [4]byte
-	i := 0
-	for part := range quad {
+	if len(text) < len("0.0.0.0") {
+		return addr, text
+	}
+	number, i := uint32(0), 0
+	for part := range 4 {
 		if part > 0 {
 			if i == len(text) || text[i] != '.' {
 				return addr, text
 			}
 			i++
 		}
-		start, n := i, 0
-		for ; i < len(text) && i < start+3 && text[i]-'0' <= 9; i++ {
-			n = n*10 + int(text[i]-'0')
-		}
-		if i == start || n > 255 || text[start] == '0' && i > start+1 {
+		octet, digits := leadingNumber(text, i)
+		if octet > 255 || octet < leastWithDigits[digits] {
 			return addr, text
 		}
-		quad[part] = byte(n)
+		number, i = number<<8|octet, i+digits
 	}
+	var quad [4]byte
+	binary.BigEndian.PutUint32(quad[:], number)
 	return netip.AddrFrom4(quad), text[i:]
+}
+
+// leastWithDigits rules out leading zeros, and no digits at all.
+var leastWithDigits = [4]uint32{1, 0, 10, 100}
+
+// leadingNumber reads up to three digits at i, in a text of four bytes or more. It takes them as
+// one word: a loop would mispredict each octet's length, which costs as much as the whole search.
+func leadingNumber(text string, i int) (number uint32, digits int) {
+	const ones = 0x01010101
+	at := min(i, len(text)-4)
+	word := binary.LittleEndian.Uint32([]byte(text[at:at+4]))>>(8*uint(i-at)) ^ '0'*ones
+	notDigits := (word | (word&(0x7f*ones) + (0x80-10)*ones)) & (0x80 * ones)
+	digits = bits.TrailingZeros32(notDigits|1<<31) / 8
+	word <<= 8 * uint(4-digits)
+	return word>>8&0xff*100 + word>>16&0xff*10 + word>>24, digits
 }
 
 func isPortOrEmpty(text string) bool {

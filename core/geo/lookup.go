@@ -79,13 +79,20 @@ func (db *DB) verdict(sound bool) error {
 // size has no branch to mispredict, so the processor waits for all of a row's texts at once.
 const shortText = 32
 
+// copyShort copies from, and reports whether it is all ASCII.
+func copyShort(to, from *[shortText]byte) bool {
+	*to = *from
+	le := binary.LittleEndian
+	return (le.Uint64(to[:])|le.Uint64(to[8:])|le.Uint64(to[16:])|le.Uint64(to[24:]))&0x8080808080808080 == 0
+}
+
 // decode copies a row's columns into r.row, and reports whether they were sound.
 func (r *Reader) decode(t *table, row int) bool {
 	if row == beforeFirst {
 		r.row = UnknownRow()
 		return true
 	}
-	columns, used := t.columns(row), 0
+	columns, used, ascii := t.columns(row), 0, true
 	for _, f := range r.texts {
 		text, ok := r.db.text(columns, f)
 		if !ok {
@@ -93,8 +100,9 @@ func (r *Reader) decode(t *table, row int) bool {
 		}
 		r.row.Text[f] = unsafe.String(&r.buffer[used], len(text))
 		if len(text) <= shortText && cap(text) >= shortText {
-			*(*[shortText]byte)(r.buffer[used:]) = [shortText]byte(text[:shortText])
+			ascii = copyShort((*[shortText]byte)(r.buffer[used:]), (*[shortText]byte)(text[:shortText])) && ascii
 		} else {
+			ascii = false
 			copy(r.buffer[used:], text)
 		}
 		used += len(text)
@@ -102,7 +110,7 @@ func (r *Reader) decode(t *table, row int) bool {
 		r.buffer[used] = 0
 		used++
 	}
-	if !utf8.Valid(r.buffer[:used]) {
+	if !ascii && !utf8.Valid(r.buffer[:used]) {
 		for _, f := range r.texts {
 			r.row.Text[f] = strings.ToValidUTF8(r.row.Text[f], "\uFFFD")
 		}
