@@ -68,7 +68,11 @@ func (e *editor) edit(m map[string]any) error {
 		delete(m, "agent")
 		delete(m, "cached")
 	}
-	r, err := e.db.Get_all(m["ip_address"].(string))
+	return e.locate(m, m["ip_address"].(string))
+}
+
+func (e *editor) locate(m map[string]any, address string) error {
+	r, err := e.db.Get_all(address)
 	m["ip2location_country_code"], m["ip2location_country_name"] = r.Country_short, r.Country_long
 	if e.job == "db25" {
 		addDB25(m, &r)

@@ -10,6 +10,8 @@ import (
 
 var programs = map[string]func() error{
 	"transform": transform,
+	"geo":       locate,
+	"layer":     layer,
 	"kafka":     kafkaFunction,
 }
 
