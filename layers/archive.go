@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/zip"
 )
 
@@ -59,6 +60,8 @@ func writeZip(ctx context.Context, layer, database string) (Size, error) {
 		header := &zip.FileHeader{Name: entryName, Method: zip.Deflate, Modified: time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)}
 		header.SetMode(0o644)
 		archive := zip.NewWriter(out)
+		// The quota counts unzipped bytes, and higher levels save only a tenth of the zip.
+		archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
 		entry, err := archive.CreateHeader(header)
 		if err != nil {
 			return err

@@ -36,7 +36,7 @@ const (
 func WriteFile(path string, t geo.Type, size int) error {
 	columnBytes := 4 * (t.Fields().Len() - 1)
 	ipv4, ipv6 := size/2/(4+columnBytes)+1, size/2/(16+columnBytes)+1
-	g := newGenerator(t, (ipv4+ipv6)/rangesPerPlace/countries+2)
+	g := newGenerator(t, (ipv4+ipv6)/rangesPerPlace/countries+20)
 	err := g.addFamily(netip.IPv4Unspecified(), 1<<24, 224<<24, ipv4, func(n uint64) netip.Addr {
 		var b [4]byte
 		binary.BigEndian.PutUint32(b[:], uint32(n))
@@ -106,11 +106,12 @@ func (g *generator) addFamily(lowest netip.Addr, from, to uint64, count int, add
 	var country []geo.Row
 	var row geo.Row
 	for i := range uint64(count) {
-		moved := i == 0 || g.random.IntN(countryRun) == 0
+		// Something that the type has must change, or the writer would merge the range away.
+		moved := i == 0 || g.fields == geo.Country || g.random.IntN(countryRun) == 0
 		if moved {
 			country = g.entries[g.random.IntN(countries)]
 		}
-		if moved || g.random.IntN(placeRun) == 0 {
+		if moved || g.fields&ofProvider == 0 || g.random.IntN(placeRun) == 0 {
 			row = country[g.random.IntN(len(country))]
 		}
 		provider := &country[g.random.IntN(len(country))]
