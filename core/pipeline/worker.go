@@ -37,6 +37,8 @@ type Worker struct {
 	// Trace, if set, sees the record once decoded, with a nil step, and then
 	// each record that each step passes on.
 	Trace func(step *transform.Step, r *record.Record)
+	// Permit, if set, sees where each result would go. Its error makes the record a bad one.
+	Permit func(topic string) error
 
 	key, value   sideCodecs
 	start        transform.Next
@@ -197,6 +199,11 @@ func (w *Worker) emit(r *record.Record) (err error) {
 		}
 		if err := w.refuseLoop(d, "output.topic"); err != nil {
 			return err
+		}
+	}
+	if w.Permit != nil {
+		if err := w.Permit(d.topic); err != nil {
+			return w.blame(StageProduce, "", "", err)
 		}
 	}
 	w.out.Messages = append(w.out.Messages, record.Message{Meta: r.Meta})
