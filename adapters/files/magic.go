@@ -2,6 +2,7 @@ package files
 
 import (
 	"bufio"
+	"bytes"
 	"compress/bzip2"
 	"errors"
 	"fmt"
@@ -64,6 +65,12 @@ func identify(in *bufio.Reader) (signature, error) {
 		}
 	}
 	return signature{}, nil
+}
+
+// IsCompressed reports whether [Open] would unpack data.
+func IsCompressed(data []byte) bool {
+	kind, _ := identify(bufio.NewReaderSize(bytes.NewReader(data), 16)) // memory does not fail
+	return kind.unpack != nil
 }
 
 func (s signature) open(packed io.Reader) (io.ReadCloser, error) {

@@ -40,6 +40,9 @@ func (r *Report) Add(b *pipeline.Batch) {
 	}
 }
 
+// SkippedRecords returns the bad records that had no dead-letter topic to go to.
+func (r *Report) SkippedRecords() []*pipeline.RecordError { return r.skipped }
+
 func (r *Report) appendLine(ctx context.Context, dst []byte, took time.Duration) []byte {
 	type metric struct {
 		name, unit string

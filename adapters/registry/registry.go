@@ -34,7 +34,7 @@ type Client struct {
 	byGUID   memo[[16]byte, *avsc.Document]
 	versions memo[version, avrocodec.Registered]
 	texts    memo[version, sr.SubjectSchema]
-	ids      memo[registration, int]
+	ids      memo[registration, avrocodec.Registered]
 }
 
 type version struct {
@@ -183,35 +183,44 @@ func Referenced(schema sr.Schema, fetch func(sr.SchemaReference) (sr.Schema, err
 
 // Register implements [avrocodec.Registry].
 func (c *Client) Register(ctx context.Context, subject string, schema *avsc.Document, normalize bool) (int, error) {
-	return c.identify(ctx, registration{subject: subject, normalize: normalize, create: true}, schema)
+	found, err := c.identify(ctx, registration{subject: subject, normalize: normalize, create: true}, schema)
+	return found.ID, err
 }
 
 // Lookup implements [avrocodec.Registry].
 func (c *Client) Lookup(ctx context.Context, subject string, schema *avsc.Document, normalize bool) (int, error) {
-	return c.identify(ctx, registration{subject: subject, normalize: normalize}, schema)
+	found, err := c.identify(ctx, registration{subject: subject, normalize: normalize}, schema)
+	return found.ID, err
 }
 
-func (c *Client) identify(ctx context.Context, r registration, document *avsc.Document) (int, error) {
+// Find is Lookup for a caller that wants the version too.
+func (c *Client) Find(ctx context.Context, subject string, schema *avsc.Document) (avrocodec.Registered, error) {
+	found, err := c.identify(ctx, registration{subject: subject}, schema)
+	found.Document = schema
+	return found, err
+}
+
+func (c *Client) identify(ctx context.Context, r registration, document *avsc.Document) (avrocodec.Registered, error) {
 	schema := c.toWire(document)
 	r.subject, r.text, r.references = strings.Clone(r.subject), schema.Schema, fmt.Sprint(schema.References)
 	doing := "registering a schema under " + r.subject
 	if !r.create {
 		doing = "looking a schema up under " + r.subject + ", as auto.register.schemas is false"
 	}
-	return c.ids.get(ctx, r, forever, func(ctx context.Context) (id int, err error) {
+	return c.ids.get(ctx, r, forever, func(ctx context.Context) (known avrocodec.Registered, err error) {
 		if r.normalize {
 			ctx = sr.WithParams(ctx, sr.Normalize)
 		}
 		err = c.do(ctx, doing, func(ctx context.Context) (err error) {
 			if r.create {
-				id, err = c.api.RegisterSchema(ctx, r.subject, schema, -1, -1)
+				known.ID, err = c.api.RegisterSchema(ctx, r.subject, schema, -1, -1)
 				return err
 			}
 			found, err := c.api.LookupSchema(ctx, r.subject, schema)
-			id = found.ID
+			known.ID, known.Version = found.ID, found.Version
 			return err
 		})
-		return id, err
+		return known, err
 	})
 }
 
