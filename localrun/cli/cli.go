@@ -36,6 +36,7 @@ type commands struct {
 	Transform transformCommand `cmd:"" group:"Work on a pipeline" help:"Run records through a pipeline, with no broker, and print the results."`
 
 	// Move records.
+	Serve serveCommand `cmd:"" group:"Move records" help:"Run the HTTP produce endpoint on a port."`
 
 	// Talk to a cluster.
 

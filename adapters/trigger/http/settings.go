@@ -1,0 +1,41 @@
+package httptrigger
+
+import (
+	"strings"
+	"time"
+
+	"github.com/sluice/sluice/core/config"
+)
+
+// Settings are the endpoint's settings, which are properties of the pipeline.
+type Settings struct {
+	TokenSettings
+	Topics          []string `config:"http.topics" doc:"The topics that callers may write and see, besides topic. A * stands for any characters."`
+	Origins         []string `config:"http.cors.origins" doc:"The origins whose pages may call, such as https://shop.example.com, or * for all."`
+	RegisterSchemas bool     `config:"http.register.schemas" default:"false" doc:"Whether a schema that a caller sends is registered if it is new."`
+
+	KeyHeader      string `config:"http.key.header" default:"Kafka-Key" doc:"The request header that gives the key of every record in a JSON, CSV or text body."`
+	AddressField   string `config:"http.address.field" doc:"The field that the caller's address is put in, before the transforms. Dots nest it."`
+	TrustedProxies int    `config:"http.trusted.proxies" default:"0" min:"0" doc:"How many proxies of yours add to X-Forwarded-For in front of the gateway, load balancer or port."`
+	BasePath       string `config:"http.base.path" doc:"What paths start with, such as a custom domain's base path."`
+	NullsUnchecked bool   `config:"http.null.request.body.always.publishes.empty.record" default:"false" doc:"As in the REST Proxy: whether a null key or value is written even if its schema has no null."`
+
+	Timeout         time.Duration `config:"http.timeout.ms" default:"15000" min:"1" doc:"How long a request waits for Kafka and the registry. Keep it under the gateway's timeout."`
+	MaxBody         int64         `config:"http.max.body.bytes" default:"10485760" min:"1" doc:"The largest body, as it is sent."`
+	MaxDecompressed int64         `config:"http.max.decompressed.bytes" default:"33554432" min:"1" doc:"The largest body after gunzip. A request's records may grow to twice this in the pipeline."`
+	MaxRecords      int           `config:"http.max.records" default:"50000" min:"1" doc:"The most records in a request."`
+	MaxEntries      int           `config:"http.max.batch.entries" default:"10" min:"1" doc:"The most entries in a records:batch request."`
+}
+
+// TokenSettings are read again while the endpoint runs, so that a secret can be rotated.
+type TokenSettings struct {
+	Tokens []string `config:"http.tokens" secret:"" doc:"The bearer tokens that callers must show one of. Give them through a config provider. Without it, whoever reaches the endpoint may call."`
+}
+
+func bindSettings(root config.Section) (s Settings) {
+	config.Bind(root, &s)
+	// A misspelt http.tokens would leave the endpoint open.
+	root.Sub("http").RefuseUnread("the HTTP endpoint")
+	s.BasePath = strings.TrimSuffix("/"+strings.Trim(s.BasePath, "/"), "/")
+	return s
+}

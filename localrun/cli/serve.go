@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"net"
+	"strings"
+	"time"
+
+	httptrigger "github.com/sluice/sluice/adapters/trigger/http"
+)
+
+// serveGrace is how long the requests under way have to finish after an interrupt.
+const serveGrace = 30 * time.Second
+
+type serveCommand struct {
+	configFlags
+	Listen         string `default:"127.0.0.1:8082" placeholder:"HOST:PORT" help:"Where to listen (${default}). Port 0 takes a free one."`
+	AllowAnonymous bool   `help:"Listen beyond loopback without http.tokens, for when something in front checks callers."`
+}
+
+func (*serveCommand) Help() string {
+	return `Takes JSON, JSON lines, CSV and text, and the Confluent REST Proxy's produce requests.
+
+    sluice serve -p clicks.properties -c prod
+    curl --json '{"page":"/"}' http://127.0.0.1:8082/topics/clicks
+
+To try it without a cluster, use sluice dev.`
+}
+
+func (c *serveCommand) Run(ctx context.Context, a *app) error {
+	address, err := net.ResolveTCPAddr("tcp", c.Listen)
+	if err != nil {
+		return misuse{fmt.Errorf("--listen takes HOST:PORT, such as 127.0.0.1:8082: %w", err)}
+	}
+	setup, err := c.load(ctx, a)
+	if err != nil {
+		return err
+	}
+	handler, err := httptrigger.New(ctx, setup)
+	if err != nil {
+		return err
+	}
+	defer handler.Close()
+	if !address.IP.IsLoopback() && !handler.ChecksTokens() && !c.AllowAnonymous {
+		return misuse{errors.New("anyone who can reach " + c.Listen + " could write to Kafka; set http.tokens, or pass --allow-anonymous")}
+	}
+	listener, err := net.ListenTCP("tcp", address)
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	handler.Log = log.New(a.stderr, "", log.LstdFlags)
+	server := httptrigger.NewServer(handler)
+	ctx, stop := untilInterrupted(ctx)
+	defer stop()
+	fmt.Fprintf(a.stderr, "Listening on http://%s for %s\n", listener.Addr(), strings.Join(handler.Topics(), ", "))
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), serveGrace)
+	defer cancel()
+	if server.Shutdown(ctx) != nil {
+		return server.Close() // only streams last so long, and each report has been sent
+	}
+	return nil
+}
