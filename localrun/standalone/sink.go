@@ -1,0 +1,67 @@
+package standalone
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+
+	"github.com/sluice/sluice/core/codec/plain"
+	"github.com/sluice/sluice/core/pipeline"
+	"github.com/sluice/sluice/core/record"
+)
+
+// printer encodes as FileStreamSink prints.
+type printer struct{}
+
+func (printer) Encode(ctx context.Context, dst []byte, meta *record.Meta, v record.Value) ([]byte, error) {
+	if v.IsNull() {
+		return record.AppendText(dst, v), nil
+	}
+	return plain.String{}.Encode(ctx, dst, meta, v)
+}
+
+// fileSink appends lines to a file, or to standard output.
+type fileSink struct {
+	out  io.Writer
+	file *os.File // nil unless out is a file of its own
+	text []byte
+}
+
+func openSink(path string, stdout io.Writer) (*fileSink, error) {
+	if path == "" {
+		return &fileSink{out: stdout}, nil
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	return &fileSink{out: file, file: file}, nil
+}
+
+// write appends the results among messages, and returns the dead letters.
+func (s *fileSink) write(p *pipeline.Pipeline, messages []record.Message) (deadLetters []record.Message, err error) {
+	s.text = s.text[:0]
+	for i := range messages {
+		if m := &messages[i]; p.IsDeadLetter(m) {
+			deadLetters = append(deadLetters, *m)
+		} else {
+			s.text = append(append(s.text, m.Value...), '\n')
+		}
+	}
+	before, statErr := s.file.Stat()
+	_, err = s.out.Write(s.text)
+	switch {
+	case statErr != nil || !before.Mode().IsRegular():
+		return deadLetters, err
+	case err != nil:
+		// The batch will be read again, so a full disk must not leave half a line.
+		return nil, errors.Join(err, s.file.Truncate(before.Size()))
+	default:
+		return deadLetters, s.file.Sync() // the offsets are committed next
+	}
+}
+
+func (s *fileSink) close() {
+	_ = s.file.Close() // everything written has been synced
+}

@@ -1,0 +1,171 @@
+// Package standalone does what connect-standalone.sh does, without the JVM: it
+// runs file sources, file sinks and topic-to-topic pipelines in one process.
+package standalone
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/sluice/sluice/core/pipeline"
+	"github.com/sluice/sluice/core/transform"
+)
+
+// saveInterval is how often the sources' positions are saved, and so how much a kill repeats.
+const saveInterval = time.Second
+
+// Options say what to run.
+type Options struct {
+	// Files are an optional worker file, then connector files.
+	Files      []string
+	Connection string
+	// Embedded ignores any broker and registry that the files name.
+	Embedded bool
+	// Once stops when all input has reached the sinks.
+	Once       bool
+	Transforms transform.Catalog
+
+	Stdin          *os.File
+	Stdout, Stderr io.Writer
+}
+
+// worker is the running process.
+type worker struct {
+	Options
+	embedded  *services // nil where a broker is named
+	sources   []*source
+	consumers []*consumer
+	offsets   *offsetsFile
+}
+
+// Run runs the connectors until one fails, ctx ends, or Once is satisfied. The
+// end of ctx is no error: the work in hand is finished and its position saved.
+func Run(ctx context.Context, options Options) error {
+	w := &worker{Options: options}
+	defer w.close()
+	if err := w.load(ctx); err != nil {
+		return err
+	}
+	if err := w.connect(ctx); err != nil {
+		return err
+	}
+
+	// Consumers outlast the sources, so that what was read can still reach the sinks.
+	consuming, stopConsumers := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopConsumers()
+	all, consuming := errgroup.WithContext(consuming)
+	for _, c := range w.consumers {
+		all.Go(func() error { return c.named(c.run(consuming)) })
+	}
+	all.Go(func() error {
+		defer stopConsumers()
+		err := w.runSources(ctx, consuming)
+		if consuming.Err() != nil || w.Once && w.embedded == nil && ctx.Err() != nil {
+			return errors.Join(err, w.saveDelivered())
+		}
+		return errors.Join(err, w.checkpoint(consuming, w.Once))
+	})
+	return all.Wait()
+}
+
+// runSources returns when ctx ends, a connector fails, or Once has nothing more to read.
+func (w *worker) runSources(ctx, consuming context.Context) error {
+	reading, stop := context.WithCancel(consuming)
+	defer stop()
+	defer context.AfterFunc(ctx, stop)()
+	sources, reading := errgroup.WithContext(reading)
+	for _, s := range w.sources {
+		sources.Go(func() error { return s.named(s.run(reading)) })
+	}
+	if !w.Once {
+		sources.Go(func() (err error) {
+			for err == nil && pause(reading, saveInterval) {
+				err = w.checkpoint(reading, false)
+			}
+			return err
+		})
+	}
+	return sources.Wait()
+}
+
+// checkpoint saves how far the sources have got. A real broker keeps what it has
+// acknowledged; an embedded one does not, so its records must first reach the sinks.
+func (w *worker) checkpoint(ctx context.Context, drain bool) error {
+	positions := w.positions()
+	if w.embedded != nil && !drain && w.offsets.has(positions) {
+		return nil
+	}
+	if w.embedded != nil || drain {
+		if err := w.drain(ctx); err != nil {
+			return errors.Join(unlessStopped(ctx, err), w.saveDelivered())
+		}
+	}
+	if w.embedded != nil {
+		if kept, err := w.everyTopicHasAReader(ctx); !kept {
+			return unlessStopped(ctx, err)
+		}
+	}
+	return w.offsets.save(positions)
+}
+
+// saveDelivered saves the positions where Kafka's acknowledgement is enough.
+func (w *worker) saveDelivered() error {
+	if w.embedded != nil {
+		return nil
+	}
+	return w.offsets.save(w.positions())
+}
+
+func (w *worker) positions() (positions []position) {
+	for _, s := range w.sources {
+		if p := s.reached.Load(); p != nil {
+			positions = append(positions, *p)
+		}
+	}
+	return positions
+}
+
+func (w *worker) close() {
+	for _, s := range w.sources {
+		s.producer.Close()
+	}
+	for _, c := range w.consumers {
+		c.close()
+	}
+	if w.embedded != nil {
+		w.embedded.close()
+	}
+}
+
+func (w *worker) logf(format string, args ...any) {
+	fmt.Fprintf(w.Stderr, "sluice: "+format+"\n", args...)
+}
+
+func (w *worker) logRejected(name string, batch *pipeline.Batch) {
+	for _, bad := range batch.Rejected {
+		w.logf("%s: set aside %v", name, bad)
+	}
+}
+
+// pause waits, and reports whether ctx lasted.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
+
+// unlessStopped drops an error that only says that ctx has ended.
+func unlessStopped(ctx context.Context, err error) error {
+	if ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx))) {
+		return nil
+	}
+	return err
+}
