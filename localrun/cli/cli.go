@@ -33,10 +33,11 @@ type commands struct {
 	Init initCommand `cmd:"" help:"Write a starter pipeline, sample input and the sample database."`
 
 	// Work on a pipeline.
-	Transform transformCommand `cmd:"" group:"Work on a pipeline" help:"Run records through a pipeline, with no broker, and print the results."`
+	Transform transformCommand `cmd:"" help:"Run records through a pipeline, with no broker, and print the results."`
 
 	// Move records.
 	Serve serveCommand `cmd:"" group:"Move records" help:"Run the HTTP produce endpoint on a port."`
+	Run   runCommand   `cmd:"" help:"Run connectors as connect-standalone.sh does, without the JVM."`
 
 	// Talk to a cluster.
 

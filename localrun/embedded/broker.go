@@ -4,6 +4,7 @@ package embedded
 
 import (
 	"context"
+	"crypto/rand"
 	"slices"
 	"sync"
 
@@ -20,7 +21,8 @@ type Broker struct {
 
 // StartBroker starts a broker. The options come after its own. Close it when done.
 func StartBroker(options ...kfake.Opt) (*Broker, error) {
-	own := []kfake.Opt{kfake.NumBrokers(1), kfake.AllowAutoTopicCreation(), kfake.DefaultNumPartitions(1)}
+	// Its id is new, so that a position saved for an earlier broker is not taken for its own.
+	own := []kfake.Opt{kfake.NumBrokers(1), kfake.AllowAutoTopicCreation(), kfake.DefaultNumPartitions(1), kfake.ClusterID(rand.Text())}
 	cluster, err := kfake.NewCluster(append(own, options...)...)
 	if err != nil {
 		return nil, err

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/sluice/sluice/adapters/kafka"
 	"github.com/sluice/sluice/core/pipeline"
@@ -74,18 +74,34 @@ func (c *consumer) close() {
 }
 
 // subscribe starts reading whichever of the consumer's topics now exist, and returns them.
-func (c *consumer) subscribe(ctx context.Context) (topics []string, err error) {
-	listed, err := kadm.NewClient(c.client).ListTopics(ctx, c.pipeline.Topics...)
+func (c *consumer) subscribe(ctx context.Context) ([]string, error) {
+	topics, err := existingTopics(ctx, c.client, c.pipeline.Topics)
+	topics = slices.DeleteFunc(topics, func(topic string) bool { return !c.reads(topic) })
+	reading := c.client.GetConsumeTopics()
+	for _, topic := range topics {
+		if !slices.Contains(reading, topic) {
+			c.client.AddConsumeTopics(topic)
+		}
+	}
+	return topics, err
+}
+
+// existingTopics returns which of the named topics exist, or all if none is
+// named. It asks a broker, where kadm could answer from before a topic was made.
+func existingTopics(ctx context.Context, client *kgo.Client, names []string) (topics []string, err error) {
+	request := kmsg.NewPtrMetadataRequest()
+	for _, name := range names {
+		request.Topics = append(request.Topics, kmsg.MetadataRequestTopic{Topic: &name})
+	}
+	response, err := request.RequestWith(ctx, client)
 	if err != nil {
 		return nil, err
 	}
-	reading := c.client.GetConsumeTopics()
-	for name, topic := range listed {
-		if topic.Err != nil || !c.reads(name) {
-			continue
-		}
-		if topics = append(topics, name); !slices.Contains(reading, name) {
-			c.client.AddConsumeTopics(name)
+	for _, t := range response.Topics {
+		if err := kerr.ErrorForCode(t.ErrorCode); err == nil && !t.IsInternal {
+			topics = append(topics, *t.Topic)
+		} else if err != nil && !kerr.IsRetriable(err) {
+			return nil, fmt.Errorf("topic %s: %w", *t.Topic, err)
 		}
 	}
 	return topics, nil
@@ -93,7 +109,7 @@ func (c *consumer) subscribe(ctx context.Context) (topics []string, err error) {
 
 func (c *consumer) run(ctx context.Context) error {
 	if _, err := c.subscribe(ctx); err != nil {
-		return unlessStopped(ctx, err)
+		return unlessStopped(ctx, c.cluster.Diagnose(err))
 	}
 	go func() {
 		for pause(ctx, discoveryInterval) {

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/twmb/franz-go/pkg/kadm"
-
 	"github.com/sluice/sluice/adapters/kafka"
 	"github.com/sluice/sluice/adapters/wiring"
 	"github.com/sluice/sluice/core/config"
@@ -82,8 +80,8 @@ func (w *worker) everyTopicHasAReader(ctx context.Context) (bool, error) {
 	if len(w.consumers) == 0 {
 		return false, nil
 	}
-	topics, err := kadm.NewClient(w.consumers[0].client).ListTopics(ctx)
-	for topic := range topics {
+	topics, err := existingTopics(ctx, w.consumers[0].client, nil)
+	for _, topic := range topics {
 		if !slices.ContainsFunc(w.consumers, func(c *consumer) bool { return c.reads(topic) }) {
 			return false, nil
 		}
