@@ -24,6 +24,7 @@ var routes = []func(*bench) error{
 	transformRoute,
 	kafkaRoute,
 	geoRoute,
+	avroRoute,
 }
 
 // bench is one run.

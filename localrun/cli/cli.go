@@ -34,6 +34,7 @@ type commands struct {
 
 	// Work on a pipeline.
 	Transform transformCommand `cmd:"" help:"Run records through a pipeline, with no broker, and print the results."`
+	Schema    schemaCommand    `cmd:"" help:"Print the Avro schema of what a pipeline makes from a sample."`
 
 	// Move records.
 	Serve serveCommand `cmd:"" group:"Move records" help:"Run the HTTP produce endpoint on a port."`

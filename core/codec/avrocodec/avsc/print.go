@@ -11,9 +11,6 @@ import (
 // types have one name, as when a transform edits one of two addresses, the later get a number.
 func (t *Type) String() string { return newPrinter().text(t) }
 
-// Tree is [Type.String] before it is made text.
-func (t *Type) Tree() record.Value { return newPrinter().tree(t, "") }
-
 type printer struct {
 	names   map[*Type]string
 	defined map[string]*Type
