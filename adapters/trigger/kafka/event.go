@@ -1,14 +1,13 @@
 package kafkatrigger
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"strconv"
 
 	"github.com/go-faster/jx"
 	"github.com/segmentio/asm/base64"
 
+	"github.com/sluice/sluice/core/codec/avrocodec"
 	"github.com/sluice/sluice/core/record"
 )
 
@@ -165,12 +164,12 @@ func (p *payload) readMetadata(d *jx.Decoder) error {
 }
 
 // decode returns the payload as the topic has it, or else as the plain JSON that
-// Lambda has made of it. A Confluent prefix that Lambda stripped is put back.
+// Lambda has made of it. The prefix that Lambda stripped from Avro is put back.
 func (p *payload) decode(a *record.Arena) (data []byte, isJSON bool, err error) {
 	if p.base64 == nil {
 		return nil, false, nil
 	}
-	const prefixSize = 5
+	const prefixSize = avrocodec.MaxFrameSize
 	framed := a.Bytes(prefixSize + base64.StdEncoding.DecodedLen(len(p.base64)))
 	n, err := base64.StdEncoding.Decode(framed[prefixSize:cap(framed)], p.base64)
 	if err != nil {
@@ -182,9 +181,10 @@ func (p *payload) decode(a *record.Arena) (data []byte, isJSON bool, err error) 
 	case format == "JSON", format != "" && n > 0 && data[0] == '{' && jx.Valid(data):
 		return data, true, nil
 	case format == "AVRO":
-		if id, err := strconv.ParseUint(record.TextOf(p.schemaID), 10, 31); err == nil {
-			return binary.BigEndian.AppendUint32(append(framed, 0), uint32(id))[:prefixSize+n], false, nil
-		}
+		prefix := avrocodec.AppendFrame(framed, record.TextOf(p.schemaID))
+		start := prefixSize - len(prefix)
+		data = framed[start : prefixSize+n]
+		copy(data, prefix)
 	}
 	return data, false, nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/sluice/sluice/core/codec/avrocodec/avsc"
 	"github.com/sluice/sluice/core/codec/avrocodec/datum"
@@ -19,18 +20,32 @@ const (
 	magicGlue = 3 // by a byte for the compression, and AWS Glue's 16-byte id
 
 	idFrameSize = 5
+	// MaxFrameSize is the most bytes that come before a message's Avro data.
+	MaxFrameSize = 18
 )
 
 var (
-	frameSizes = [...]int{magicID: idFrameSize, magicGUID: 17, magicGlue: 18}
+	frameSizes = [...]int{magicID: idFrameSize, magicGUID: 17, magicGlue: MaxFrameSize}
 	// idHeaders may hold the frame, in place of the payload.
 	idHeaders = [...]string{record.KeySide: "__key_schema_id", record.ValueSide: "__value_schema_id"}
 )
 
 // frame is the bytes that name a message's schema, padded with zeros.
-type frame [18]byte
+type frame [MaxFrameSize]byte
 
 func (f *frame) id() int { return int(int32(binary.BigEndian.Uint32(f[1:]))) }
+
+// AppendFrame appends the frame for a schema id as Lambda spells it: a number for
+// Confluent's registry, or a UUID for AWS Glue's. Other text has no frame.
+func AppendFrame(dst []byte, schemaID string) []byte {
+	if id, ok := avsc.ParseUUID(schemaID); ok {
+		return append(append(dst, magicGlue, 0), id[:]...)
+	}
+	if id, err := strconv.ParseUint(schemaID, 10, 31); err == nil {
+		return binary.BigEndian.AppendUint32(append(dst, magicID), uint32(id))
+	}
+	return dst
+}
 
 // IsFramed reports whether a key or value says which schema in a Confluent registry it has.
 func IsFramed(side record.Side, meta *record.Meta, data []byte) bool {
