@@ -3,6 +3,7 @@ package files
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -20,6 +21,8 @@ type Feeder struct {
 	Input pipeline.Input
 	// RowHeader, if set, names a header that is added with the row's number.
 	RowHeader string
+	// Adapt, if set, finishes each row's input. Its error ends the file, whatever the pipeline tolerates.
+	Adapt func(*Row, *pipeline.Input) error
 
 	reader  *Reader
 	in      pipeline.Input
@@ -48,6 +51,11 @@ func (f *Feeder) Feed(ctx context.Context, row *Row, out *pipeline.Batch) error 
 		in.Headers = f.headers
 	}
 	if row.Err == nil {
+		if f.Adapt != nil {
+			if err := f.Adapt(row, in); err != nil {
+				return fmt.Errorf("%s: %w", in.Place, err)
+			}
+		}
 		return f.Worker.Process(ctx, in, out)
 	}
 	if long, ok := errors.AsType[*TooLongError](row.Err); ok {

@@ -36,6 +36,9 @@ type Settings struct {
 	SkipLines   *int      `config:"input.csv.skip.lines" min:"0" doc:"How many lines stand above the header. Unset, a title is recognised by its shape."`
 	Trim        *bool     `config:"input.csv.trim" doc:"Whether spaces around cells are dropped. Unset, they are if the header has one after each delimiter."`
 	EmptyAsNull bool      `config:"input.csv.empty.as.null" default:"false" doc:"Whether an empty cell without quotes is null, and not empty text."`
+
+	// KeepEmptyLines makes a row of an empty line too, where the format is lines.
+	KeepEmptyLines bool
 }
 
 // Bind returns the settings in cfg, and records their problems there.

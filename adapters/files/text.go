@@ -99,6 +99,9 @@ func (t *text) chooseFormat(name string, settings Settings) error {
 		return t.openCSV(settings)
 	default:
 		t.layout, t.next = Layout{Format: FormatLines}, t.nextLine
+		if settings.KeepEmptyLines {
+			t.next = t.takeLine
+		}
 	}
 	return nil
 }

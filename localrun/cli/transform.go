@@ -68,5 +68,5 @@ func (c *transformCommand) print(ctx context.Context, a *app, out io.Writer) err
 	if c.File != "" {
 		return a.readRows(c.File, input, func(rows *files.Reader) error { return dryrun.File(ctx, p, rows, printer) })
 	}
-	return dryrun.Stream(ctx, p, a.stdin, printer)
+	return dryrun.Stream(ctx, p, files.SourceOf(a.stdin), printer)
 }

@@ -2,37 +2,50 @@
 package dryrun
 
 import (
-	"bufio"
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io"
 
+	"github.com/sluice/sluice/adapters/files"
+	"github.com/sluice/sluice/core/codec/jsoncodec"
 	"github.com/sluice/sluice/core/pipeline"
-	"github.com/sluice/sluice/core/record"
 	"github.com/sluice/sluice/localrun/recordjson"
 )
 
-// Stream reads one Kafka value, or one whole record, from each line of in.
-func Stream(ctx context.Context, p *pipeline.Pipeline, in io.Reader, printer *Printer) error {
-	lines := bufio.NewScanner(in)
-	lines.Buffer(nil, 64<<20)
-	w := p.NewWorker()
-	var batch pipeline.Batch
-	var parser recordjson.Parser
-	for n := int64(0); lines.Scan(); n++ {
-		input := pipeline.Input{Place: pipeline.Place{Unit: "line", Number: n + 1}}
-		input.Meta = record.Meta{Topic: cmp.Or(p.Topic, "input"), Offset: n, Timestamp: record.None}
-		if !printer.Records {
-			input.Value = lines.Bytes()
-		} else if err := parser.Parse(lines.Bytes(), &input.Message); err != nil {
-			return fmt.Errorf("line %d: %w", n+1, err)
-		}
-		batch.Reset()
-		if err := errors.Join(w.Process(ctx, &input, &batch), printer.Print(ctx, &batch)); err != nil {
-			return err
-		}
+// maxLineBytes bounds a line of standard input.
+const maxLineBytes = 64 << 20
+
+// File runs a file's rows through p, which is a [pipeline.Source], as the S3 function would.
+func File(ctx context.Context, p *pipeline.Pipeline, rows *files.Reader, printer *Printer) error {
+	return pump(ctx, p, rows, printer, func(*files.Feeder) {})
+}
+
+// Stream reads one Kafka value from each line of in, or one whole record if the printer prints those.
+func Stream(ctx context.Context, p *pipeline.Pipeline, in files.Source, printer *Printer) error {
+	isJSON := printer.Records || p.Value.Reader.Class == jsoncodec.Converter.Class
+	lines, err := files.Open(in, files.Settings{Format: files.FormatLines, MaxRowBytes: maxLineBytes, KeepEmptyLines: !isJSON}, nil)
+	if err != nil {
+		return err
 	}
-	return lines.Err()
+	defer lines.Close()
+	return pump(ctx, p, lines, printer, func(f *files.Feeder) {
+		f.Input.Partition, f.Input.ValueDecoder, f.Input.ErrorHeaders = 0, nil, nil
+		var parser recordjson.Parser
+		f.Adapt = func(row *files.Row, in *pipeline.Input) error {
+			if in.Offset = row.End.Rows - 1; !printer.Records {
+				return nil
+			}
+			in.Value = nil
+			return parser.Parse(row.Data, &in.Message)
+		}
+	})
+}
+
+func pump(ctx context.Context, p *pipeline.Pipeline, rows *files.Reader, printer *Printer, prepare func(*files.Feeder)) error {
+	return rows.Pump(ctx, p, files.Sink{
+		Prepare: func(f *files.Feeder) {
+			f.Input.Topic = cmp.Or(p.Topic, cmp.Or(p.Topics...), "input")
+			prepare(f)
+		},
+		Deliver: func(batch *pipeline.Batch, _ files.Position) error { return printer.Print(ctx, batch) },
+	})
 }

@@ -108,7 +108,7 @@ func (w *worker) loadConnector(ctx context.Context, stack, taken []string) (name
 	config.Bind(root, &c.Settings)
 	c.producer = c.cluster.NewProducer()
 	route := c.route(root)
-	var input files.Settings
+	input := files.Settings{KeepEmptyLines: true} // as in Connect
 	if route == pipeline.Source {
 		config.Bind(root.WithDefault("input.format", files.FormatLines), &input)
 	}

@@ -138,9 +138,9 @@ func TestFollowsAFileThatGrowsRotatesAndIsCutShort(t *testing.T) {
 	if err := errors.Join(cmd.Process.Signal(os.Interrupt), cmd.Wait()); err != nil {
 		t.Fatal(err, log)
 	}
-	f.add("test.txt", "six")
+	f.add("test.txt", "\nsix")
 	f.once(0, "--embedded", "worker", "source", "sink")
-	f.expectSink("one\ntwo\nthree\nfour, a long line\nfive\nsix\n")
+	f.expectSink("one\ntwo\nthree\nfour, a long line\nfive\n\nsix\n")
 }
 
 func TestNothingThatAnEmbeddedBrokerForgotIsSkipped(t *testing.T) {
