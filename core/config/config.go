@@ -20,6 +20,8 @@ type Source struct {
 	Data     []byte
 	// Connection marks a connection file, as opposed to a pipeline's.
 	Connection bool
+	// Verbatim values, such as generated passwords, have no placeholders and are not trimmed.
+	Verbatim bool
 }
 
 // Options connects a Config to the world outside it.
@@ -28,6 +30,8 @@ type Options struct {
 	Read func(location string) ([]byte, error)
 	// Providers are the classes that config.providers may name, besides Kafka's own.
 	Providers []ProviderClass
+	// Reload, if set, returns the sources as they are now, for [Config.Fresh].
+	Reload func() ([]Source, error)
 }
 
 // Config is a set of properties, with a record of which were read and what was
@@ -80,9 +84,16 @@ func (s *Source) name() string {
 	return s.Location
 }
 
-// Fresh returns the same properties with nothing read and no problems, so that
-// they can be read again after a secret behind a placeholder has changed.
+// Fresh returns the properties with nothing read and no problems, so that they can
+// be read again after a secret has changed. If reloading fails, they stay the same.
 func (c *Config) Fresh() *Config {
+	if c.options.Reload != nil {
+		if sources, err := c.options.Reload(); err == nil {
+			if fresh, err := Load(c.options, sources...); err == nil {
+				return fresh
+			}
+		}
+	}
 	return &Config{options: c.options, properties: c.properties, asked: map[string]bool{}}
 }
 

@@ -16,6 +16,8 @@ import (
 type Section struct {
 	config *Config
 	prefix string
+	// overrider names the prefixes whose properties override the section's own, or is "".
+	overrider string
 	// fallback stands in for the property called fallbackName.
 	fallbackName, fallback string
 }
@@ -31,21 +33,69 @@ func (s Section) WithDefault(name, text string) Section {
 	return s
 }
 
+// Fresh returns the same section of [Config.Fresh].
+func (s Section) Fresh() Section {
+	s.config = s.config.Fresh()
+	return s
+}
+
 // Root returns the section that holds every property.
 func (s Section) Root() Section { return s.config.Root() }
 
+// OverriddenBy returns s as a worker file's producer or consumer sees it: with
+// client "producer", producer.override.X overrides producer.X, which overrides X.
+// Any of them in a connection overrides all of them in a pipeline.
+func (s Section) OverriddenBy(client string) Section {
+	s.overrider = client
+	return s
+}
+
+// prefixes returns what may come before a property's name, the weakest first.
+func (s Section) prefixes() []string {
+	if s.overrider == "" {
+		return []string{s.prefix}
+	}
+	return []string{s.prefix, s.prefix + s.overrider + ".", s.prefix + s.overrider + ".override."}
+}
+
+// choose returns the property that name stands for, and its [Section.Precedence].
+func (s Section) choose(name string) (property string, precedence int) {
+	property = s.prefix + name
+	prefixes := s.prefixes()
+	for i, prefix := range prefixes {
+		p, set := s.config.properties[prefix+name]
+		if set && p.source.Connection {
+			i += len(prefixes)
+		}
+		if set && i >= precedence {
+			property, precedence = prefix+name, i+1
+		}
+	}
+	return property, precedence
+}
+
+// Precedence ranks properties that say the same thing in different ways: it is
+// higher for one that should override the other, and 0 if none of names is set.
+func (s Section) Precedence(names ...string) (highest int) {
+	for _, name := range names {
+		_, precedence := s.choose(name)
+		highest = max(highest, precedence)
+	}
+	return highest
+}
+
 // Property returns the full name of the property called name.
-func (s Section) Property(name string) string { return s.prefix + name }
+func (s Section) Property(name string) string {
+	property, _ := s.choose(name)
+	return property
+}
 
 // Has reports whether the property is set. It does not count as reading it.
-func (s Section) Has(name string) bool {
-	_, ok := s.config.properties[s.prefix+name]
-	return ok
-}
+func (s Section) Has(name string) bool { return s.Precedence(name) > 0 }
 
 // FromConnection reports whether a connection file set the property.
 func (s Section) FromConnection(name string) bool {
-	p, ok := s.config.properties[s.prefix+name]
+	p, ok := s.config.properties[s.Property(name)]
 	return ok && p.source.Connection
 }
 
@@ -56,8 +106,11 @@ func (s Section) Names() []string {
 
 func (s Section) within(properties []string) (names []string) {
 	for _, property := range properties {
-		if name, ok := strings.CutPrefix(property, s.prefix); ok {
-			names = append(names, name)
+		for _, prefix := range slices.Backward(s.prefixes()) {
+			if name, ok := strings.CutPrefix(property, prefix); ok {
+				names = append(names, name)
+				break
+			}
 		}
 	}
 	return names
@@ -67,11 +120,19 @@ func (s Section) within(properties []string) (names []string) {
 // placeholders resolved anew. One that does not resolve is a problem, and unset.
 // Prefer [Bind], which also documents the setting.
 func (s Section) Lookup(name string) (string, bool) {
-	p, ok := s.config.ask(s.prefix + name)
+	for _, prefix := range s.prefixes() {
+		if _, overridden := s.config.properties[prefix+name]; overridden {
+			s.config.ask(prefix + name)
+		}
+	}
+	p, ok := s.config.ask(s.Property(name))
 	if !ok && name == s.fallbackName {
 		return s.fallback, true
 	} else if !ok {
 		return "", false
+	}
+	if p.source.Verbatim {
+		return p.text, true
 	}
 	text, err := s.config.resolve(p.text)
 	if err == nil && strings.ContainsRune(text, utf8.RuneError) {
@@ -86,7 +147,7 @@ func (s Section) Lookup(name string) (string, bool) {
 
 // Fail records that err is wrong with the property called name.
 func (s Section) Fail(name string, err error) {
-	s.config.report(Problem{Property: s.prefix + name, Message: err.Error(), Outage: record.IsOutage(err)})
+	s.config.report(Problem{Property: s.Property(name), Message: err.Error(), Outage: record.IsOutage(err)})
 }
 
 // Failed reports whether any of the section's properties has a problem.
@@ -121,7 +182,7 @@ func (s Section) refuse(owner string, all bool) {
 // ReadBeside reads the file at location, which the property called name gave,
 // relative to the config file that holds that property.
 func (s Section) ReadBeside(name, location string) ([]byte, error) {
-	if p, ok := s.config.properties[s.prefix+name]; ok && !filepath.IsAbs(location) && !strings.Contains(location, "://") {
+	if p, ok := s.config.properties[s.Property(name)]; ok && !filepath.IsAbs(location) && !strings.Contains(location, "://") {
 		if scheme, rest, remote := strings.Cut(p.source.Location, "://"); remote {
 			location = scheme + "://" + path.Join(path.Dir(rest), location)
 		} else {

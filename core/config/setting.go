@@ -72,9 +72,9 @@ func (d *Setting) lookup(s Section) (name, text string, set bool) {
 	name = d.Name
 	text, set = s.Lookup(name)
 	for _, alias := range d.Aliases {
-		if aliasText, _ := s.Lookup(alias); s.Has(alias) && !s.Has(name) {
+		if aliasText, _ := s.Lookup(alias); s.Precedence(alias) > s.Precedence(name) {
 			name, text, set = alias, aliasText, true
-		} else if s.Has(alias) && aliasText != text {
+		} else if s.Has(alias) && s.Precedence(alias) == s.Precedence(name) && aliasText != text {
 			s.Fail(alias, fmt.Errorf("is another name for %s, which says something else; keep one", name))
 		}
 	}
