@@ -15,9 +15,12 @@ type Loader func() (aws.Config, error)
 
 // Lazy returns a Loader for the SDK's usual sources. A config that names nothing
 // on AWS never pays for it.
-func Lazy() Loader {
+func Lazy() Loader { return Profile("") }
+
+// Profile is [Lazy] for a named profile of the shared config files.
+func Profile(name string) Loader {
 	return sync.OnceValues(func() (aws.Config, error) {
-		cfg, err := config.LoadDefaultConfig(context.Background())
+		cfg, err := config.LoadDefaultConfig(context.Background(), config.WithSharedConfigProfile(name))
 		if err != nil {
 			return cfg, fmt.Errorf("loading the AWS configuration: %w", err)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl"
 
 	"github.com/sluice/sluice/adapters/awsconfig"
+	"github.com/sluice/sluice/adapters/tlsconfig"
 	"github.com/sluice/sluice/core/config"
 )
 
@@ -33,13 +34,14 @@ func (c *connection) canReplace(old *connection) bool {
 // endpoint is the cluster as producers, or consumers, see it. Each new socket
 // takes its credentials from here, so a long-lived client follows a rotation.
 type endpoint struct {
-	config *config.Config
-	role   string
-	aws    awsconfig.Loader
+	role string
+	aws  awsconfig.Loader
 
 	connection atomic.Pointer[connection]
 	expires    atomic.Int64 // by the wall clock, which runs on while a function is frozen
-	reading    sync.Mutex
+
+	reading sync.Mutex
+	config  *config.Config
 }
 
 func newEndpoint(cfg *config.Config, role string, aws awsconfig.Loader) *endpoint {
@@ -51,8 +53,9 @@ func newEndpoint(cfg *config.Config, role string, aws awsconfig.Loader) *endpoin
 func (e *endpoint) read(cfg *config.Config) *connection {
 	e.expires.Store(time.Now().Add(connectionMaxAge).Unix())
 	c := new(connection)
-	section := cfg.Root()
+	section := cfg.Root().OverriddenBy(e.role)
 	c.bind(section)
+	c.secure(section, e.aws)
 	return c
 }
 
@@ -66,6 +69,7 @@ func (e *endpoint) current() *connection {
 	if time.Now().Unix() >= e.expires.Load() {
 		cfg := e.config.Fresh()
 		if c := e.read(cfg); cfg.Err() == nil && c.canReplace(e.last()) {
+			e.config = cfg
 			e.connection.Store(c)
 		}
 	}
@@ -103,9 +107,7 @@ func (e *endpoint) dial(ctx context.Context, network, address string) (net.Conn,
 		return socket, err
 	}
 	host, _, _ := net.SplitHostPort(address) // it has just been dialled
-	settings := c.tls.Clone()
-	settings.ServerName = host
-	secure := tls.Client(socket, settings)
+	secure := tls.Client(socket, tlsconfig.ForHost(c.tls, host))
 	if err := secure.HandshakeContext(ctx); err != nil {
 		socket.Close()
 		return nil, handshakeError{err}

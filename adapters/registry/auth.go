@@ -44,7 +44,7 @@ func newCredentials(s config.Section, inURL *url.Userinfo) *credentials {
 // rotated. It reports whether there is anything new to try.
 func (c *credentials) renew() bool {
 	fresh := new(Auth)
-	return config.Bind(c.section, fresh) && *c.auth.Swap(fresh) != *fresh
+	return config.Bind(c.section.Fresh(), fresh) && *c.auth.Swap(fresh) != *fresh
 }
 
 func (c *credentials) sign(r *http.Request) error {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/adapters/s3"
+	"github.com/sluice/sluice/adapters/secrets"
 	"github.com/sluice/sluice/core/config"
 	"github.com/sluice/sluice/core/record"
 )
@@ -43,6 +44,9 @@ func (s *Setup) read(ctx context.Context, location string) ([]byte, error) {
 	// A rotated secret is read again long after the call that loaded the config.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 8*time.Second)
 	defer cancel()
+	if secrets.IsARN(location) {
+		return secrets.Get(ctx, s.AWS, location, "")
+	}
 	file, err := s.open(ctx, location)
 	if err != nil {
 		return nil, err

@@ -4,12 +4,14 @@ package wiring
 
 import (
 	"context"
+	"os"
 	"sync"
 
 	"github.com/sluice/sluice/adapters/awsconfig"
 	"github.com/sluice/sluice/adapters/kafka"
 	"github.com/sluice/sluice/adapters/registry"
 	"github.com/sluice/sluice/adapters/s3"
+	"github.com/sluice/sluice/adapters/secrets"
 	"github.com/sluice/sluice/core/config"
 	"github.com/sluice/sluice/core/pipeline"
 	"github.com/sluice/sluice/core/transform"
@@ -50,17 +52,19 @@ func Load(ctx context.Context, sources Sources) (*Setup, error) {
 		}
 		files = append(files, file)
 	}
-	if sources.Connection != "" {
-		file, err := s.readConnection(ctx, sources.Connection)
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, file)
+	current := func() ([]config.Source, error) { return s.withConnection(ctx, files, sources.Connection) }
+	all, err := current()
+	if err != nil {
+		return nil, err
 	}
-	var err error
+	if info, err := os.Stat(sources.Connection); err == nil && !info.Mode().IsRegular() {
+		current = nil // a pipe can be read only once
+	}
 	s.Config, err = config.Load(config.Options{
-		Read: func(location string) ([]byte, error) { return s.read(ctx, location) },
-	}, files...)
+		Read:      func(location string) ([]byte, error) { return s.read(ctx, location) },
+		Providers: []config.ProviderClass{secrets.Provider(s.AWS)},
+		Reload:    current,
+	}, all...)
 	s.Cluster = sync.OnceValue(func() *kafka.Cluster { return kafka.NewCluster(s.Config, s.AWS) })
 	return s, err
 }
