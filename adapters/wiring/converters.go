@@ -6,6 +6,7 @@ import (
 	"github.com/sluice/sluice/core/codec/plain"
 )
 
-func (s *Setup) converters(dry bool) codec.Catalog {
+// Converters returns the converter classes. Dry ones register schemas only in memory.
+func (s *Setup) Converters(dry bool) codec.Catalog {
 	return append(codec.Catalog{plain.StringConverter, plain.ByteArrayConverter, jsoncodec.Converter, s.avroConverter(dry)}, plain.NumberConverters()...)
 }

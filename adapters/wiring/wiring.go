@@ -87,7 +87,7 @@ func (s *Setup) options(ctx context.Context, route pipeline.Route, dry bool) pip
 	return pipeline.Options{
 		Route:      route,
 		Transforms: s.transforms,
-		Converters: s.converters(dry),
+		Converters: s.Converters(dry),
 		Environment: transform.Environment{
 			LocalFile: func(location string) (string, error) { return s.localFile(ctx, location) },
 		},

@@ -49,15 +49,19 @@ type Example struct {
 	Error string
 }
 
+// What a [Sample] has where it does not say.
+const (
+	SampleTopic     = "orders"
+	SampleTimestamp = 1600980300123 // 2020-09-24T20:45:00.123Z
+)
+
 // Sample is a record in an [Example].
 type Sample struct {
-	// Topic is "orders" if it is empty.
 	Topic string
 	// Key and Value are JSON, plain or in a schema envelope, or empty for null.
 	Key, Value string
 	// Headers are NAME=VALUE, or NAME alone for a null.
-	Headers []string
-	// Timestamp, where it is zero, is 2020-09-24T20:45:00.123Z.
+	Headers   []string
 	Timestamp int64
 }
 

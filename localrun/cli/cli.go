@@ -33,6 +33,7 @@ type commands struct {
 	Init initCommand `cmd:"" help:"Write a starter pipeline, sample input and the sample database."`
 
 	// Work on a pipeline.
+	Check     checkCommand     `cmd:"" help:"Say what a config will run, what it ignores and what is wrong with it."`
 	Transform transformCommand `cmd:"" help:"Run records through a pipeline, with no broker, and print the results."`
 	Schema    schemaCommand    `cmd:"" help:"Print the Avro schema of what a pipeline makes from a sample."`
 

@@ -48,7 +48,7 @@ type Handler struct {
 // New builds the endpoint that setup describes. It connects on first use.
 func New(ctx context.Context, setup *wiring.Setup) (*Handler, error) {
 	root := setup.Config.Root()
-	h := &Handler{settings: bindSettings(root), tokens: newTokens(setup.Config), mux: newMux()}
+	h := &Handler{settings: BindSettings(root), tokens: newTokens(setup.Config), mux: newMux()}
 	h.origins = newOrigins(root, h.settings.Origins)
 	config.Bind(root, &h.reading)
 	var err error

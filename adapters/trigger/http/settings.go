@@ -32,7 +32,8 @@ type TokenSettings struct {
 	Tokens []string `config:"http.tokens" secret:"" doc:"The bearer tokens that callers must show one of. Give them through a config provider. Without it, whoever reaches the endpoint may call."`
 }
 
-func bindSettings(root config.Section) (s Settings) {
+// BindSettings reads the settings, and records their problems in the config.
+func BindSettings(root config.Section) (s Settings) {
 	config.Bind(root, &s)
 	// A misspelt http.tokens would leave the endpoint open.
 	root.Sub("http").RefuseUnread("the HTTP endpoint")

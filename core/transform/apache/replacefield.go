@@ -17,7 +17,7 @@ var replaceFieldDefinition = transform.DefineEditor[replaceField](transform.Abou
 	FillsDefaults: true,
 	Differences: []string{
 		"A rename onto a name that another field keeps fails the record, unless there is no schema and one is null. Without a schema, Connect loses one of the two.",
-		"`blacklist` and `whitelist` work, as they did up to Kafka 3.9. Kafka 4 ignores them, and lets every field through.",
+		"`blacklist` and `whitelist` work. Kafka 4 ignores them, and lets every field through.",
 		"Spaces around the colon in `renames` are ignored. In Connect they are part of the names.",
 	},
 	Examples: []transform.Example{{

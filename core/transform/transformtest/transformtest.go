@@ -120,7 +120,7 @@ func hasSchema(text string) bool {
 
 func input(s transform.Sample) *pipeline.Input {
 	in := new(pipeline.Input)
-	in.Meta = record.Meta{Topic: cmp.Or(s.Topic, "orders"), Timestamp: cmp.Or(s.Timestamp, 1600980300123)}
+	in.Meta = record.Meta{Topic: cmp.Or(s.Topic, transform.SampleTopic), Timestamp: cmp.Or(s.Timestamp, transform.SampleTimestamp)}
 	if s.Key != "" {
 		in.Key = []byte(s.Key)
 	}

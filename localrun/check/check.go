@@ -1,0 +1,180 @@
+// Package check says what a config will do, without moving a record.
+package check
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/sluice/sluice/adapters/files"
+	httptrigger "github.com/sluice/sluice/adapters/trigger/http"
+	"github.com/sluice/sluice/adapters/wiring"
+	"github.com/sluice/sluice/core/pipeline"
+	"github.com/sluice/sluice/core/transform"
+)
+
+// Options say what there is to check.
+type Options struct {
+	Pipeline bool
+	// Connect has the cluster and the registries tried. Otherwise neither is contacted.
+	Connect bool
+}
+
+// Run prints a report on setup's config to out. Its error lists what is wrong
+// with the config, or else the services that did not answer.
+func Run(ctx context.Context, setup *wiring.Setup, options Options, out io.Writer) error {
+	root := setup.Config.Root()
+	r := &report{Writer: tabwriter.NewWriter(out, 0, 0, 2, ' ', 0), setup: setup, connector: connectorOf(root)}
+	defer r.Flush()
+
+	if !r.connector.foreign { // whose own settings may start with input. or http. too
+		files.Bind(setup.Config)
+		httptrigger.BindSettings(root)
+	}
+	build := setup.DryPipeline
+	if options.Connect {
+		build = setup.Pipeline
+	} else if root.Has("bootstrap.servers") {
+		setup.Cluster()
+	}
+	r.Pipeline, _ = build(ctx, r.connector.route) // its problems stay in the config
+	r.refuseLoop()
+	if options.Pipeline {
+		r.printRoute()
+		r.printConverters()
+		r.printSteps()
+	}
+	r.printIgnored()
+	if err := setup.Config.Err(); err != nil {
+		return err
+	}
+	if options.Connect {
+		if err := r.probe(ctx); err != nil {
+			return err
+		}
+	}
+	fmt.Fprintln(r, "No problems found.")
+	return nil
+}
+
+type report struct {
+	*tabwriter.Writer
+	*pipeline.Pipeline
+	setup     *wiring.Setup
+	connector connector
+}
+
+// section prints a title, and rows whose cells are separated by tabs.
+func (r *report) section(title string, rows ...string) {
+	if len(rows) > 0 {
+		fmt.Fprintf(r, "%s\n  %s\n\n", title, strings.Join(rows, "\n  "))
+	}
+}
+
+// refuseLoop finds the loops that do not depend on what the routers do.
+func (r *report) refuseLoop() {
+	if r.connector.route != pipeline.TopicToTopic || r.OtherCluster {
+		return
+	}
+	for _, target := range [][2]string{{"output.topic", r.OutputTopic}, {"errors.deadletterqueue.topic.name", r.DeadLetterTopic}} {
+		if slices.Contains(r.Topics, target[1]) {
+			r.setup.Config.Root().Fail(target[0], errors.New("is one of the topics that the pipeline reads, so records would loop for ever"))
+		}
+	}
+}
+
+func (r *report) printRoute() {
+	from, to := "the topics that its trigger names", r.OutputTopic
+	if len(r.Topics) > 0 {
+		from = strings.Join(r.Topics, ", ")
+	} else if r.connector.pattern != nil {
+		from = "the topics that match " + r.connector.pattern.String()
+	}
+	switch {
+	case r.connector.route == pipeline.Source:
+		from, to = "files or HTTP", cmp.Or(r.Topic, "the topic that the route gives")+", after any routers"
+	case r.connector.route == pipeline.Sink:
+		to = "a file, or standard output"
+	case to == "${topic}" && !r.OtherCluster:
+		to = "the same topic, after any routers; unless one changes it, set output.topic"
+	}
+	bad := "stop the work"
+	if r.Tolerant() && r.DeadLetterTopic != "" {
+		bad = "go to " + r.DeadLetterTopic
+	} else if r.Tolerant() {
+		bad = "are logged by position, and skipped"
+	} else if r.DeadLetterTopic != "" {
+		bad += "; they go to " + r.DeadLetterTopic + " only with errors.tolerance=all"
+	}
+	rows := []string{"from\t" + from, "to\t" + to}
+	if r.connector.route == pipeline.TopicToTopic && r.Topic != "" {
+		rows = append(rows, "files and HTTP\tgo to "+r.Topic+", after any routers")
+	}
+	rows = append(rows, "bad records\t"+bad)
+	if r.connector.foreign {
+		rows = append(rows, "connector\t"+r.connector.class+" is not run; sluice takes its converters and transforms")
+	}
+	r.section("Pipeline "+r.Name, rows...)
+}
+
+func (r *report) printConverters() {
+	var rows []string
+	for _, c := range slices.Compact([]*pipeline.Converter{r.Key.Reader, r.Key.Writer, r.Value.Reader, r.Value.Writer}) {
+		use := "is not used"
+		switch {
+		case c.Reads && c.Writes:
+			use = "reads and writes"
+		case c.Reads:
+			use = "reads"
+		case c.Writes:
+			use = "writes"
+		}
+		class := transform.ShortName(c.Class)
+		if !c.Named {
+			class += ", by default"
+		}
+		rows = append(rows, c.Property+"\t"+use+"\t"+class)
+	}
+	r.section("Converters", rows...)
+}
+
+func (r *report) printSteps() {
+	var rows []string
+	for i, step := range r.Steps {
+		row := fmt.Sprintf("%d. %s\t%s", i+1, step.Name, transform.ShortName(step.Class))
+		if step.Predicate != "" {
+			word := "if"
+			if step.Negate {
+				word = "unless"
+			}
+			row += fmt.Sprintf(", %s %s (%s)", word, step.Predicate, transform.ShortName(step.PredicateClass))
+		}
+		rows = append(rows, row)
+	}
+	if rows == nil {
+		rows = []string{"none"}
+	}
+	r.section("Transforms, in order", rows...)
+}
+
+func (r *report) probe(ctx context.Context) error {
+	var rows []string
+	var failures []error
+	note := func(service, address string, err error) {
+		outcome := "answers"
+		if err != nil {
+			outcome, failures = "failed", append(failures, err)
+		}
+		rows = append(rows, service+"\t"+address+"\t"+outcome)
+	}
+	cluster := r.setup.Cluster()
+	note("Kafka", strings.Join(cluster.Brokers(), ","), cluster.Probe(ctx))
+	r.setup.ProbeRegistries(ctx, func(address string, err error) { note("Schema Registry", address, err) })
+	r.section("Services", rows...)
+	return errors.Join(append(failures, r.setup.Config.Err())...)
+}

@@ -1,0 +1,43 @@
+// Package reference gathers the declarations of settings and transforms, and
+// writes the reference pages from them.
+package reference
+
+import (
+	"slices"
+
+	"github.com/sluice/sluice/adapters/files"
+	"github.com/sluice/sluice/adapters/kafka"
+	"github.com/sluice/sluice/adapters/registry"
+	httptrigger "github.com/sluice/sluice/adapters/trigger/http"
+	"github.com/sluice/sluice/core/config"
+	"github.com/sluice/sluice/core/pipeline"
+	"github.com/sluice/sluice/core/transform"
+	"github.com/sluice/sluice/localrun/standalone"
+)
+
+// group is some top-level settings that belong together.
+type group struct {
+	title, intro string
+	settings     []config.Setting
+}
+
+func groups() []group {
+	return []group{
+		{"Pipeline", "", slices.Concat(config.Describe[pipeline.Settings](), config.Describe[transform.ChainSettings]())},
+		{"Files", "", config.Describe[files.Settings]()},
+		{"HTTP", "", config.Describe[httptrigger.Settings]()},
+		{"sluice run", "See [sluice run](run.md).", config.Describe[standalone.Settings]()},
+		{"Connection", "These can be in a connection, which wins, or in the pipeline.", config.Describe[kafka.Settings]()},
+		{"Schema Registry", "These can be in a connection, at the top of the pipeline, or under a converter.", config.Describe[registry.Settings]()},
+	}
+}
+
+// Names lists the top-level settings of every route, with their other names.
+func Names() (names []string) {
+	for _, g := range groups() {
+		for _, s := range g.settings {
+			names = append(append(names, s.Name), s.Aliases...)
+		}
+	}
+	return names
+}
