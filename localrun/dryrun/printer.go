@@ -42,7 +42,7 @@ func (p *Printer) Print(ctx context.Context, batch *pipeline.Batch) error {
 	}
 	p.text = p.text[:0]
 	for i := range batch.Messages {
-		if err := p.add(ctx, batch.Messages[i]); err != nil {
+		if err := p.add(ctx, &batch.Messages[i]); err != nil {
 			return err
 		}
 	}
@@ -50,10 +50,11 @@ func (p *Printer) Print(ctx context.Context, batch *pipeline.Batch) error {
 	return err
 }
 
-func (p *Printer) add(ctx context.Context, m record.Message) (err error) {
-	if p.pipeline.IsDeadLetter(&m) {
+// add prints m, whose bytes it may replace by readable ones.
+func (p *Printer) add(ctx context.Context, m *record.Message) (err error) {
+	if p.pipeline.IsDeadLetter(m) {
 		if p.Records {
-			p.text = append(recordjson.Append(p.text, &m), '\n')
+			p.text = append(recordjson.Append(p.text, m), '\n')
 		}
 		return nil
 	}
@@ -66,7 +67,7 @@ func (p *Printer) add(ctx context.Context, m record.Message) (err error) {
 		if m.Key, err = p.readable(ctx, p.key, &m.Meta, m.Key); err != nil {
 			return err
 		}
-		p.text = recordjson.Append(p.text, &m)
+		p.text = recordjson.Append(p.text, m)
 	case m.Value == nil:
 		p.text = append(p.text, "null"...)
 	default:
