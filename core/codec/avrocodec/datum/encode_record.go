@@ -21,23 +21,18 @@ const (
 var errMissing = errors.New("is missing, and the schema requires it")
 
 func (e *Encoder) record(dst []byte, t *avsc.Type, given []record.Field) (_ []byte, err error) {
-	// Fields nearly always come in the schema's order, and as the schema's types.
+	// Fields nearly always come in the schema's order.
 	done := 0
 	for ; done < len(given) && done < len(t.Fields) && given[done].Name == t.Fields[done].Name; done++ {
-		f, v := &t.Fields[done], given[done].Value
-		switch want := f.Type; {
-		case want.Kind == avsc.String && v.IsPlain() && want.Meaning == avsc.Plain:
-			dst = appendSized(dst, v.Text())
-		case want.Kind == avsc.Long && v.Kind() == record.KindInt64 && want.Meaning == avsc.Plain:
-			dst = binary.AppendVarint(dst, v.Int())
-		default:
-			if dst, err = e.field(dst, f, v); err != nil {
-				return dst, err
-			}
+		if dst, err = e.field(dst, &t.Fields[done], given[done].Value); err != nil {
+			return dst, err
 		}
 	}
-	if done == len(given) && done == len(t.Fields) {
-		return dst, nil
+	if done == len(given) {
+		for ; done < len(t.Fields) && err == nil; done++ {
+			dst, err = e.absent(dst, &t.Fields[done])
+		}
+		return dst, err
 	}
 	start := len(e.slots)
 	if err = e.place(t, given, done); err != nil {
@@ -139,7 +134,24 @@ func (e *Encoder) hasFieldsOf(t *avsc.Type, given []record.Field) bool {
 
 func isRequired(f *avsc.Field) bool { return !f.HasDefault && !f.Type.Nullable() }
 
+// field is anyField with a short cut for what most fields are: a string or an
+// integer, which may be nullable, and is given as one.
 func (e *Encoder) field(dst []byte, f *avsc.Field, v record.Value) ([]byte, error) {
+	t, out := f.Type, dst
+	if len(t.Branches) == 2 && t.Branches[0].Kind == avsc.Null && e.Dialect == Plain {
+		t, out = t.Branches[1], append(dst, 1<<1)
+	}
+	switch kind := v.Kind(); {
+	case t.Meaning != avsc.Plain:
+	case t.Kind == avsc.String && v.IsPlain():
+		return appendSized(out, v.Text()), nil
+	case t.Kind == avsc.Long && kind.IsInt(), t.Kind == avsc.Int && kind.IsInt() && record.KindInt32.Holds(v.Int()):
+		return binary.AppendVarint(out, v.Int()), nil
+	}
+	return e.anyField(dst, f, v)
+}
+
+func (e *Encoder) anyField(dst []byte, f *avsc.Field, v record.Value) ([]byte, error) {
 	if v.IsNull() && !e.KeepNulls {
 		v = v.OrDefault()
 	}
@@ -157,6 +169,8 @@ func (e *Encoder) field(dst []byte, f *avsc.Field, v record.Value) ([]byte, erro
 func (e *Encoder) absent(dst []byte, f *avsc.Field) (_ []byte, err error) {
 	dialect := e.Dialect
 	switch {
+	case f.Default.IsNull() && f.Type.NullBranch() == 0:
+		return append(dst, 0), nil
 	case isRequired(f):
 		err = errMissing
 	case dialect == Default && !e.waste(0): // defaults within defaults can double at every level

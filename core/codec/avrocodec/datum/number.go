@@ -1,6 +1,7 @@
 package datum
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"math"
@@ -71,12 +72,11 @@ func (e *Encoder) whole(v record.Value) (int64, error) {
 	}
 	var room [24]byte
 	unscaled, _, err := record.AppendUnscaled(room[:0], text, 0)
-	switch {
-	case err != nil && isNumber(text):
-		return 0, errInexact
-	case err != nil:
-		return 0, errSpelling
-	case len(unscaled) > 8:
+	if err != nil {
+		_, err = parseFloat(text, 64)
+		return 0, cmp.Or(err, errInexact)
+	}
+	if len(unscaled) > 8 {
 		return 0, errRange
 	}
 	n := int64(int8(unscaled[0]))
@@ -86,13 +86,16 @@ func (e *Encoder) whole(v record.Value) (int64, error) {
 	return n, nil
 }
 
-// isNumber reports whether text is a finite number in decimal notation.
-func isNumber(text string) bool {
-	if text == "" || strings.Trim(text, "0123456789+-.eE") != "" {
-		return false
+// parseFloat is [strconv.ParseFloat] for decimal notation only: no hexadecimal, Inf or NaN.
+func parseFloat(text string, bits int) (float64, error) {
+	switch f, err := strconv.ParseFloat(text, bits); {
+	case errors.Is(err, strconv.ErrRange):
+		return 0, errRange
+	case err != nil || math.IsInf(f, 0) || math.IsNaN(f) || strings.IndexByte(text, 'x') >= 0 || strings.IndexByte(text, 'X') >= 0:
+		return 0, errSpelling
+	default:
+		return f, nil
 	}
-	_, err := strconv.ParseFloat(text, 64)
-	return err == nil
 }
 
 func (e *Encoder) float(dst []byte, t *avsc.Type, v record.Value) ([]byte, error) {
@@ -119,17 +122,11 @@ func (e *Encoder) real(t *avsc.Type, v record.Value) (float64, error) {
 	if t.Kind == avsc.Float {
 		bits = 32
 	}
-	f, err := strconv.ParseFloat(text, bits)
-	switch {
-	case v.Kind() == record.KindString && !isNumber(text):
-		return 0, errSpelling
-	case err != nil:
-		return 0, errRange
-	case e.Dialect == Plain && !keepsDigits(text, f, bits):
+	f, err := parseFloat(text, bits)
+	if err == nil && e.Dialect == Plain && !keepsDigits(text, f, bits) {
 		return 0, errInexact
-	default:
-		return f, nil
 	}
+	return f, err
 }
 
 // keepsDigits reports whether f, of 32 or 64 bits, still says all that text did.
