@@ -89,14 +89,26 @@ func refuseImpliedSecurity(section config.Section) {
 	}
 }
 
-func (s *Security) mechanism(section config.Section, aws awsconfig.Loader) sasl.Mechanism {
-	// Each spelling is overridden whole by the other, as when a connection follows a worker file.
+// Login returns the user and password that SASL would send, and records their problems in section.
+func Login(section config.Section) (user, password string) {
+	var s Security
+	config.Bind(section, &s)
+	s.keepLastSpelling(section)
+	return s.credentials(section)
+}
+
+// keepLastSpelling has each spelling overridden whole by the other, as when a connection follows a worker file.
+func (s *Security) keepLastSpelling(section config.Section) {
 	switch java, librdkafka := section.Precedence("sasl.jaas.config"), section.Precedence("sasl.username", "sasl.password"); {
 	case java < librdkafka:
 		s.JAAS = jaas{}
 	case java > librdkafka:
 		s.Username, s.Password = "", ""
 	}
+}
+
+func (s *Security) mechanism(section config.Section, aws awsconfig.Loader) sasl.Mechanism {
+	s.keepLastSpelling(section)
 	for setting, class := range map[string]string{"sasl.client.callback.handler.class": s.ClientHandler, "sasl.login.callback.handler.class": s.LoginHandler} {
 		if class != "" && !strings.HasPrefix(class, iamPackage) {
 			section.Fail(setting, errors.New("is a Java class, which sluice cannot run"))

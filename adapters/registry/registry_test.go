@@ -2,9 +2,13 @@ package registry_test
 
 import (
 	"context"
+	"encoding/pem"
 	"errors"
 	"fmt"
+	"io"
+	"log"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -114,6 +118,7 @@ func TestCredentials(t *testing.T) {
 		basic.Connection() + "basic.auth.credentials.source=USER_INFO\nbasic.auth.user.info=alice:s3cr/t",
 		basic.Connection() + "value.converter.schema.registry.basic.auth.user.info=alice:s3cr/t",
 		strings.Replace(basic.Connection(), "//", "//alice:s3cr%2Ft@", 1),
+		basic.Connection() + "basic.auth.credentials.source=SASL_INHERIT\nsasl.jaas.config=PlainLoginModule required username='alice' password='s3cr/t';",
 		bearer.Connection() + "bearer.auth.credentials.source=STATIC_TOKEN\nbearer.auth.token=s3cr/t",
 	} {
 		if err := connect(t, properties).Probe(t.Context()); err != nil {
@@ -123,6 +128,43 @@ func TestCredentials(t *testing.T) {
 		if text := fmt.Sprint(err); !record.IsOutage(err) || !strings.Contains(text, "basic.auth.user.info") || strings.Contains(text, "hunter2") {
 			t.Errorf("%s, with a wrong secret: %v", properties, err)
 		}
+	}
+}
+
+func TestOAuth(t *testing.T) {
+	var issued atomic.Int32
+	issuer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if id, secret, _ := r.BasicAuth(); id+":"+secret != "app:right" || r.FormValue("scope") != "schemas" {
+			http.Error(w, secret, http.StatusUnauthorized)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, `{"access_token":"t%d","token_type":"bearer","expires_in":3600}`, issued.Add(1))
+	}))
+	defer issuer.Close()
+	// The first token is refused, as a revoked one would be.
+	properties := withSchema(t, srfake.WithAuth("Bearer t2")).Connection() + "bearer.auth.credentials.source=OAUTHBEARER\n" +
+		"bearer.auth.issuer.endpoint.url=" + issuer.URL + "\nbearer.auth.scope=schemas\nbearer.auth.client.id=app\nbearer.auth.client.secret="
+	client := connect(t, properties+"right")
+	if err := errors.Join(client.Probe(t.Context()), client.Probe(t.Context())); err != nil || issued.Load() != 2 {
+		t.Errorf("got %v with %d tokens", err, issued.Load())
+	}
+	if text := fmt.Sprint(connect(t, properties+"hunter2").Probe(t.Context())); !strings.Contains(text, "HTTP 401") || strings.Contains(text, "hunter2") {
+		t.Error(text)
+	}
+}
+
+func TestTLS(t *testing.T) {
+	server := httptest.NewUnstartedServer(withSchema(t).Handler())
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	defer server.Close()
+	authority := testenv.File(t, "ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	if err := connect(t, "schema.registry.url="+server.URL, "value.converter.schema.registry.ssl.truststore.location="+authority).Probe(t.Context()); err != nil {
+		t.Error(err)
+	}
+	if err := connect(t, "schema.registry.url="+server.URL).Probe(t.Context()); !strings.Contains(fmt.Sprint(err), "schema.registry.ssl.truststore.location") {
+		t.Errorf("without a truststore: %v", err)
 	}
 }
 

@@ -1,7 +1,10 @@
 package registry
 
 import (
+	"context"
+	"crypto/tls"
 	"errors"
+	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -10,12 +13,17 @@ import (
 
 	"github.com/twmb/franz-go/pkg/sr"
 
+	"github.com/sluice/sluice/adapters/tlsconfig"
 	"github.com/sluice/sluice/core/config"
 )
 
-const urlProperty = "schema.registry.url"
+const (
+	urlProperty = "schema.registry.url"
+	// tlsPrefix goes before each of the [tlsconfig.Settings].
+	tlsPrefix = "schema.registry"
+)
 
-// Settings say where a registry is, and how to talk to it.
+// Settings say where a registry is, and how to talk to it, besides schema.registry.ssl.*.
 type Settings struct {
 	Location
 	Auth
@@ -52,14 +60,29 @@ func New(sections ...config.Section) *Client {
 	if err != nil {
 		located.Fail(urlProperty, err)
 	}
-	web := &http.Client{Timeout: t.Timeout}
-	t.credentials = newCredentials(choose[Auth](sections), user)
-	if len(urls) == 0 {
+	web := newHTTPClient(sections, t.Timeout)
+	t.credentials = &credentials{section: choose[Auth](sections), inURL: user, web: &http.Client{Timeout: t.Timeout}}
+	if t.credentials.read(); len(urls) == 0 {
 		return nil
 	}
 	t.address = strings.Join(urls, ",")
 	t.api, _ = sr.NewClient(sr.URLs(urls...), sr.HTTPClient(web), sr.UserAgent("sluice"), sr.PreReq(t.credentials.sign)) // it fails only for want of these
 	return &Client{transport: t}
+}
+
+func newHTTPClient(sections []config.Section, timeout time.Duration) *http.Client {
+	prefixed := make([]config.Section, len(sections))
+	for i, s := range sections {
+		prefixed[i] = s.Sub(tlsPrefix)
+	}
+	secure := tlsconfig.Bind(choose[tlsconfig.Settings](prefixed))
+	return &http.Client{Timeout: timeout, Transport: &http.Transport{
+		Proxy: http.ProxyFromEnvironment, TLSClientConfig: secure, IdleConnTimeout: time.Minute,
+		DialTLSContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			host, _, _ := net.SplitHostPort(address)
+			return (&tls.Dialer{Config: tlsconfig.ForHost(secure, host)}).DialContext(ctx, network, address)
+		},
+	}}
 }
 
 // choose returns the section that the settings of T come from.

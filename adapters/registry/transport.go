@@ -2,6 +2,7 @@ package registry
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -35,7 +36,7 @@ func (e *Error) Error() string {
 		text += fmt.Sprintf(": %.2000s", e.Message)
 	}
 	switch {
-	case e.Status == http.StatusUnauthorized, e.Status == http.StatusForbidden:
+	case isDenied(e.Status):
 		return text + "; check basic.auth.user.info or the bearer.auth settings, and what they are allowed"
 	case e.Status == http.StatusConflict:
 		return "the schema is incompatible with the subject's earlier versions: " + text
@@ -72,7 +73,9 @@ func (t *transport) do(ctx context.Context, doing string, request func(context.C
 		again := isDropped(err)
 		if answer, ok := errors.AsType[*sr.ResponseError](err); ok {
 			err = &Error{answer.StatusCode, answer.ErrorCode, answer.Message}
-			again = isTransient(answer.StatusCode) || answer.StatusCode == http.StatusUnauthorized && try == 0 && t.credentials.renew()
+			again = isTransient(answer.StatusCode) || isDenied(answer.StatusCode) && try == 0 && t.credentials.read()
+		} else if errors.As(err, new(*tls.CertificateVerificationError)) {
+			err = fmt.Errorf("%w; name its issuer in schema.registry.ssl.truststore.location", err)
 		}
 		if !again || try >= t.Max {
 			return record.Outage(fmt.Errorf("the Schema Registry at %s, %s: %w", t.address, doing, err))
@@ -83,6 +86,10 @@ func (t *transport) do(ctx context.Context, doing string, request func(context.C
 			return noAnswer(ctx)
 		}
 	}
+}
+
+func isDenied(status int) bool {
+	return status == http.StatusUnauthorized || status == http.StatusForbidden
 }
 
 func isTransient(status int) bool {
