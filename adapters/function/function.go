@@ -35,11 +35,7 @@ func Start[H Handler](transforms transform.Catalog, newHandler func(context.Cont
 		if err := envconfig.Process("SLUICE", &env); err != nil {
 			return nil, config.Invalid("SLUICE_PIPELINE", "is not set; give the pipeline's paths, s3:// addresses or text")
 		}
-		sources := wiring.Sources{Pipeline: []string{env.Pipeline}, Connection: env.Connection, Transforms: transforms}
-		if !wiring.IsText(env.Pipeline) {
-			sources.Pipeline = config.SplitList(env.Pipeline)
-		}
-		setup, err := wiring.Load(ctx, sources)
+		setup, err := wiring.Load(ctx, wiring.Sources{Pipeline: PipelineSources(env.Pipeline), Connection: env.Connection, Transforms: transforms})
 		if err != nil {
 			return nil, err
 		}
@@ -50,6 +46,14 @@ func Start[H Handler](transforms transform.Catalog, newHandler func(context.Cont
 	_, _ = f.ready(ctx)
 	cancel()
 	lambda.Start(f)
+}
+
+// PipelineSources returns what a value of SLUICE_PIPELINE stands for: a config's text, or a list of locations.
+func PipelineSources(variable string) []string {
+	if wiring.IsText(variable) {
+		return []string{variable}
+	}
+	return config.SplitList(variable)
 }
 
 type runner struct {

@@ -11,6 +11,9 @@ import (
 	"github.com/sluice/sluice/core/config"
 )
 
+// secretsProperty lets a connection that is no secret itself be completed by some that are.
+const secretsProperty = "connection.secrets"
+
 // connectionExtensions are what a named connection's file may end in.
 var connectionExtensions = []string{".properties", ".json", ".conf", ""}
 
@@ -20,9 +23,7 @@ func (s *Setup) withConnection(ctx context.Context, pipeline []config.Source, lo
 		return pipeline, nil
 	}
 	if secrets.IsARN(location) {
-		secret, err := s.read(ctx, location)
-		defaults, connection := secrets.Connection(location, secret)
-		return slices.Concat([]config.Source{defaults}, pipeline, []config.Source{connection}), err
+		return s.withSecret(ctx, pipeline, location)
 	}
 	if !IsText(location) && !isFile(location) && !strings.ContainsAny(location, `/\`) {
 		var err error
@@ -32,7 +33,24 @@ func (s *Setup) withConnection(ctx context.Context, pipeline []config.Source, lo
 	}
 	connection, err := s.readSource(ctx, location)
 	connection.Connection = true
-	return append(slices.Clip(pipeline), connection), err
+	sources := append(slices.Clip(pipeline), connection)
+	values, _ := config.Parse(connection.Data) // loading it will say what is wrong
+	for _, id := range config.SplitList(values[secretsProperty]) {
+		if !secrets.IsARN(id) {
+			return nil, config.Invalid(secretsProperty, "must be Secrets Manager ARNs, with commas between them")
+		}
+		if sources, err = s.withSecret(ctx, sources, id); err != nil {
+			return nil, err
+		}
+	}
+	return sources, err
+}
+
+// withSecret returns sources overridden by the connection in a secret.
+func (s *Setup) withSecret(ctx context.Context, sources []config.Source, arn string) ([]config.Source, error) {
+	secret, err := s.read(ctx, arn)
+	defaults, connection := secrets.Connection(arn, secret)
+	return slices.Concat([]config.Source{defaults}, sources, []config.Source{connection}), err
 }
 
 // namedConnection returns the path of the connection called name in the user's config directory.

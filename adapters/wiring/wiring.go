@@ -65,6 +65,9 @@ func Load(ctx context.Context, sources Sources) (*Setup, error) {
 		Providers: []config.ProviderClass{secrets.Provider(s.AWS)},
 		Reload:    current,
 	}, all...)
+	if root := s.Config.Root(); root.FromConnection(secretsProperty) {
+		root.Lookup(secretsProperty) // it is in use, so check must not list it as ignored
+	}
 	s.Cluster = sync.OnceValue(func() *kafka.Cluster { return kafka.NewCluster(s.Config, s.AWS) })
 	return s, err
 }
