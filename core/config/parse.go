@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/magiconair/properties"
@@ -49,6 +50,10 @@ func parseProperties(data []byte) (map[string]string, error) {
 	p, err := loader.LoadBytes(data)
 	if err != nil {
 		return nil, fmt.Errorf(`%w (a backslash is written \\)`, err)
+	}
+	// Read as properties, JSON sets nothing, and records would pass untransformed.
+	if slices.ContainsFunc(p.Keys(), func(name string) bool { return strings.IndexAny(name, `{"`) == 0 }) {
+		return nil, errors.New("looks like JSON, but does not start with {; remove whatever stands before it, such as a comment or a command")
 	}
 	return p.Map(), nil
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -145,9 +146,15 @@ func (s Section) Lookup(name string) (string, bool) {
 	return strings.TrimSpace(text), true
 }
 
+var quoted = regexp.MustCompile(`^(".*"|'.*')\s*$`)
+
 // Fail records that err is wrong with the property called name.
 func (s Section) Fail(name string, err error) {
-	s.config.report(Problem{Property: s.Property(name), Message: err.Error(), Outage: record.IsOutage(err)})
+	property, message := s.Property(name), err.Error()
+	if quoted.MatchString(s.config.properties[property].text) {
+		message += " (the quotes around the value count as part of it)"
+	}
+	s.config.report(Problem{Property: property, Message: message, Outage: record.IsOutage(err)})
 }
 
 // Failed reports whether any of the section's properties has a problem.

@@ -11,6 +11,10 @@
 package transform
 
 import (
+	"errors"
+	"regexp"
+	"strings"
+
 	"github.com/sluice/sluice/core/config"
 	"github.com/sluice/sluice/core/field"
 	"github.com/sluice/sluice/core/record"
@@ -77,8 +81,16 @@ func (s *Setup) Path(name, text string) field.Path {
 	return p
 }
 
+// notNames matches a list in quotes or brackets, or with a comment after it.
+// As names these would match nothing, and a mask would then hide nothing.
+var notNames = regexp.MustCompile("^(\".*\"|'.*'|\\[.*\\]|[^`]* # .*)$")
+
 // Paths is [Setup.Path] for a list.
 func (s *Setup) Paths(name string, texts []string) []field.Path {
+	if notNames.MatchString(strings.Join(texts, ",")) {
+		s.Fail(name, errors.New("takes names between commas, without quotes, brackets or a # comment; "+
+			"if a name really has those, put it in backticks and set field.syntax.version=V2"))
+	}
 	paths := make([]field.Path, len(texts))
 	for i, text := range texts {
 		paths[i] = s.Path(name, text)
