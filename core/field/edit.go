@@ -28,7 +28,8 @@ func (s *Selection[R]) Keep(a *record.Arena, v record.Value) (record.Value, erro
 type pass[R any] struct {
 	*Selection[R]
 	arena *record.Arena
-	found Found
+	marks []byte // for each path
+	found int
 	only  bool // whether fields that are not selected are dropped
 }
 
@@ -36,17 +37,29 @@ func (s *Selection[R]) walk(a *record.Arena, v record.Value, visit Visit[R], onl
 	if v.Kind() != record.KindObject {
 		return v, Found{}, NotObject(v)
 	}
-	p := pass[R]{s, a, Found{marks: a.Bytes(len(s.paths))[:len(s.paths)]}, only}
-	clear(p.found.marks)
+	var p pass[R]
+	p.Selection, p.arena, p.only = s, a, only
+	p.marks = a.Bytes(len(s.paths))[:len(s.paths)]
+	clear(p.marks)
 	if s.ambiguous {
 		for _, f := range v.Fields() {
 			if e := s.top.find(f.Name); e != nil && e.path != noPath {
-				p.found.mark(e.path, atTop)
+				p.mark(e.path, atTop)
 			}
 		}
 	}
 	v, err := p.object(v, &s.top, visit)
-	return v, p.found, err
+	if p.found == len(s.paths) {
+		return v, Found{}, err
+	}
+	return v, Found{record.TextOf(p.marks)}, err
+}
+
+func (p *pass[R]) mark(path int, as byte) {
+	if p.marks[path] == absent {
+		p.marks[path] = as
+		p.found++
+	}
 }
 
 func (p *pass[R]) object(v record.Value, at *level, visit Visit[R]) (record.Value, error) {
@@ -85,14 +98,14 @@ func (p *pass[R]) object(v record.Value, at *level, visit Visit[R]) (record.Valu
 // field edits f, which e names: first what is in it, and then f itself.
 func (p *pass[R]) field(f *record.Field, e *entry, top bool, visit Visit[R]) (keep bool, err error) {
 	keep = !p.only
-	ends := e.path != noPath && (top || p.found.marks[e.path] != atTop)
+	ends := e.path != noPath && (top || p.marks[e.path] != atTop)
 	if e.below != nil && (!ends || !p.only) {
 		f.Value, keep, err = p.within(f.Value, e.below, visit)
 	}
 	if !ends || err != nil {
 		return keep, err
 	}
-	p.found.mark(e.path, present)
+	p.mark(e.path, present)
 	return visit(&p.rules[e.path], f)
 }
 

@@ -167,13 +167,16 @@ func set(a *record.Arena, v record.Value, steps []string, value record.Value) (r
 	}
 	fields, i := a.CloneFields(v.Fields(), 1), v.Index(steps[0])
 	if i < 0 {
-		fields, i = append(fields, record.Field{Name: steps[0]}), len(fields)
+		fields, i = fields[:len(fields)+1], len(fields)
+		fields[i].Name, fields[i].Value = steps[0], record.Value{}
 	}
-	inner, err := set(a, fields[i].Value, steps[1:], value)
-	if err != nil {
-		return v, record.InField(steps[0], err)
+	if len(steps) > 1 {
+		var err error
+		if value, err = set(a, fields[i].Value, steps[1:], value); err != nil {
+			return v, record.InField(steps[0], err)
+		}
 	}
-	fields[i].Value = inner
+	fields[i].Value = value
 	return v.WithFields(fields), nil
 }
 

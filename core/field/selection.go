@@ -50,8 +50,7 @@ func (s *Selection[R]) Len() int { return len(s.paths) }
 
 // Found says which of a selection's paths a value had.
 type Found struct {
-	marks []byte // for each path
-	count int
+	marks string // one for each path, or none if all were found
 }
 
 const (
@@ -62,14 +61,7 @@ const (
 )
 
 // All reports whether the value had every path.
-func (f Found) All() bool { return f.count == len(f.marks) }
-
-func (f *Found) mark(path int, as byte) {
-	if f.marks[path] == absent {
-		f.marks[path] = as
-		f.count++
-	}
-}
+func (f Found) All() bool { return f.marks == "" }
 
 // AddAbsent returns v with a null for each top-level name that it lacked. That
 // is what Connect's transforms do to a value without a schema.
@@ -77,7 +69,7 @@ func (s *Selection[R]) AddAbsent(a *record.Arena, v record.Value, found Found) r
 	if found.All() || v.Schema() != nil {
 		return v
 	}
-	fields := a.CloneFields(v.Fields(), len(s.paths)-found.count)
+	fields := a.CloneFields(v.Fields(), len(s.paths))
 	for i, p := range s.paths {
 		if found.marks[i] == absent && !p.IsNested() {
 			fields = append(fields, record.Field{Name: p.Name()})

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -100,10 +101,12 @@ func (r *Resolver) resolveArray(v Value) (*Schema, error) {
 		if err != nil {
 			return nil, err
 		}
-		if elem != nil && s != elem {
+		// Equal schemas can come from two resolvers: an encoder's, and an arena's.
+		if elem == nil {
+			elem = s
+		} else if s != elem && !reflect.DeepEqual(s, elem) {
 			return nil, errors.New("the array's items differ in type, so no schema describes it")
 		}
-		elem = s
 	}
 	if base.Elem != nil && (elem == nil || elem == base.Elem) {
 		return base, nil

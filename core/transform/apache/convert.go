@@ -108,10 +108,11 @@ func toBool(v record.Value) (record.Value, error) {
 			return v, errors.New("the text is neither true nor false, so it cannot be cast to boolean")
 		}
 		return record.Bool(isTrue), nil
-	case record.KindFloat32, record.KindFloat64, record.KindDecimal:
-		// Connect looks only at the whole part, so 0.5 is false.
-		whole, err := toInt(v, record.KindInt64)
-		return record.Bool(err != nil || whole.Int() != 0), nil
+	case record.KindFloat32, record.KindFloat64: // Connect looks only at the whole part, so 0.5 is false
+		return record.Bool(math.Abs(v.Float()) >= 1), nil
+	case record.KindDecimal:
+		whole, _, _ := strings.Cut(v.Text(), ".")
+		return record.Bool(strings.Trim(whole, "-0") != ""), nil
 	default:
 		return record.Bool(v.Int() != 0), nil
 	}

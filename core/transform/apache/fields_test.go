@@ -71,6 +71,10 @@ func TestCastEdges(t *testing.T) {
 		{"so does an empty array", "spec=l.id:string", structOf(list(intID), `{"l":[]}`), structOf(list(textID), `{"l":[]}`)},
 		{"an array of structs", "spec=l.id:string", structOf(list(intID), `{"l":[{"id":1},{"id":2}]}`), structOf(list(textID), `{"l":[{"id":"1"},{"id":"2"}]}`)},
 		{
+			"null and other structs in one array", "spec=l.after.id:string",
+			structOf(list(after(intID)), `{"l":[{"after":{"id":1}},{}]}`), structOf(list(after(textID)), `{"l":[{"after":{"id":"1"}},{}]}`),
+		},
+		{
 			"the default is cast", "spec=n:string",
 			structOf(`{"field":"n","type":"int8","optional":true,"default":5}`, `{}`),
 			structOf(`{"field":"n","type":"string","optional":true,"default":"5"}`, `{"n":"5"}`),
@@ -106,6 +110,10 @@ func TestMaskFieldEdges(t *testing.T) {
 		{"unless it is not read", "fields=tier\nreplace.null.with.default=false", structOf(tier, `{}`), structOf(tier, `{}`)},
 		{"a tombstone", "fields=ssn", ``, ``},
 		{"a misspelt setting", "fields=ssn\nreplacment=x", `{}`, "!did you mean replacement"},
+		{"names in quotes", `fields="a,b"`, `{}`, "!the quotes around the value count"},
+		{"names in brackets", `fields=[a, b]`, `{}`, "!without quotes, brackets"},
+		{"a comment after the names", `fields=a # private`, `{}`, "!# comment"},
+		{"a name like that", v2 + "fields=`Part # 1`", `{"Part # 1":"x"}`, `{"Part # 1":""}`},
 		{"only commas", "fields=,", `{}`, "!is required"},
 		{"an open backtick", v2 + "fields=`a.b", `{}`, "!never closed"},
 	})
