@@ -103,23 +103,28 @@ func (r *report) printRoute() {
 	case to == "${topic}" && !r.OtherCluster:
 		to = "the same topic, after any routers; unless one changes it, set output.topic"
 	}
-	bad := "stop the work"
-	if r.Tolerant() && r.DeadLetterTopic != "" {
-		bad = "go to " + r.DeadLetterTopic
-	} else if r.Tolerant() {
-		bad = "are logged by position, and skipped"
-	} else if r.DeadLetterTopic != "" {
-		bad += "; they go to " + r.DeadLetterTopic + " only with errors.tolerance=all"
-	}
 	rows := []string{"from\t" + from, "to\t" + to}
 	if r.connector.route == pipeline.TopicToTopic && r.Topic != "" {
 		rows = append(rows, "files and HTTP\tgo to "+r.Topic+", after any routers")
 	}
-	rows = append(rows, "bad records\t"+bad)
+	rows = append(rows, "bad records\t"+r.fateOfBadRecords())
 	if r.connector.foreign {
 		rows = append(rows, "connector\t"+r.connector.class+" is not run; sluice takes its converters and transforms")
 	}
 	r.section("Pipeline "+r.Name, rows...)
+}
+
+func (r *report) fateOfBadRecords() string {
+	switch {
+	case r.Tolerant() && r.DeadLetterTopic != "":
+		return "go to " + r.DeadLetterTopic
+	case r.Tolerant():
+		return "are logged by position, and skipped"
+	case r.DeadLetterTopic != "":
+		return "stop the work; they go to " + r.DeadLetterTopic + " only with errors.tolerance=all"
+	default:
+		return "stop the work"
+	}
 }
 
 func (r *report) printConverters() {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sluice/sluice/adapters/secrets"
 	"github.com/sluice/sluice/core/codec"
 	"github.com/sluice/sluice/core/config"
 	"github.com/sluice/sluice/core/transform"
@@ -23,6 +24,9 @@ func Settings(converters codec.Catalog) string {
 		p.block(g.intro)
 		p.settings(g.settings)
 	}
+	p.block("## Secrets Manager provider")
+	p.block("These follow `config.providers.NAME.param.`. See [placeholders](pipelines.md#placeholders).")
+	p.settings(config.Describe[secrets.ProviderSettings]())
 	p.block("## Converters")
 	p.block("`key.converter` and `value.converter` name how records are stored in Kafka. Without them, keys are text and values are JSON without schemas. " +
 		"From topic to topic, `output.key.converter` and `output.value.converter` name how to write, where that differs. " +

@@ -8,6 +8,7 @@ import (
 	"github.com/sluice/sluice/adapters/files"
 	"github.com/sluice/sluice/adapters/kafka"
 	"github.com/sluice/sluice/adapters/registry"
+	"github.com/sluice/sluice/adapters/tlsconfig"
 	httptrigger "github.com/sluice/sluice/adapters/trigger/http"
 	"github.com/sluice/sluice/core/config"
 	"github.com/sluice/sluice/core/pipeline"
@@ -27,7 +28,9 @@ func groups() []group {
 		{"Files", "", config.Describe[files.Settings]()},
 		{"HTTP", "", config.Describe[httptrigger.Settings]()},
 		{"sluice run", "See [sluice run](run.md).", config.Describe[standalone.Settings]()},
-		{"Connection", "These can be in a connection, which wins, or in the pipeline.", config.Describe[kafka.Settings]()},
+		{"Connection", "These can be in a connection, which wins, or in the pipeline. With `producer.` or `consumer.` in front, one applies to that side alone.", config.Describe[kafka.Settings]()},
+		{"Authentication", "Part of the connection.", config.Describe[kafka.Security]()},
+		{"TLS", "Part of the connection.", config.Describe[tlsconfig.Settings]()},
 		{"Schema Registry", "These can be in a connection, at the top of the pipeline, or under a converter.", config.Describe[registry.Settings]()},
 	}
 }
