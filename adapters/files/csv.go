@@ -87,7 +87,7 @@ func (s *csvSplitter) startsCell(i int) bool {
 func (s *csvSplitter) closeQuote(i int) (end int, paired bool, err error) {
 	for {
 		if i = s.findQuote(i); i == len(s.data()) {
-			if err := s.extend(); errors.Is(err, io.EOF) {
+			if err := s.extend(); IsEnd(err) {
 				return 0, false, nil
 			} else if err != nil {
 				return 0, false, err

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,7 +37,7 @@ func (t *text) openCSV(settings Settings) error {
 
 	var first Row
 	for range table.header + 1 {
-		if err := splitter.next(&first); errors.Is(err, io.EOF) {
+		if err := splitter.next(&first); IsEnd(err) {
 			return nil
 		} else if err != nil {
 			return err
@@ -88,7 +87,7 @@ func (t *text) skipToTable(settings *Settings) error {
 		lines = max(lines, *settings.SkipLines)
 	}
 	for range lines {
-		if err := t.takeLine(new(Row)); errors.Is(err, io.EOF) {
+		if err := t.takeLine(new(Row)); IsEnd(err) {
 			break
 		} else if err != nil {
 			return err

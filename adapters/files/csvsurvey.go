@@ -3,7 +3,6 @@ package files
 import (
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 )
@@ -55,7 +54,7 @@ func (t *text) sampleWith(d Dialect) *sample {
 		}
 		afterEmpty = empty
 	}
-	if len(s.rows) == 0 && !errors.Is(t.err, io.EOF) {
+	if len(s.rows) == 0 && !IsEnd(t.err) {
 		// The first row is longer than the head. Its start has to do.
 		texts, _ := cells.cells(view.data())
 		s.rows = append(s.rows, shape{cells: texts})

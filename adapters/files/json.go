@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"io"
 
 	"github.com/sluice/sluice/core/record"
 )
@@ -60,7 +59,7 @@ func newJSONSplitter(w *window) *jsonSplitter {
 func (s *jsonSplitter) next(row *Row) error {
 	for {
 		if len(s.data()) == 0 {
-			if err := s.more(); errors.Is(err, io.EOF) && s.at.InArray {
+			if err := s.more(); IsEnd(err) && s.at.InArray {
 				return s.fail(errArrayOpen)
 			} else if err != nil {
 				return err
@@ -204,7 +203,7 @@ func (s *jsonSplitter) scan(row *Row) (end int, result outcome, err error) {
 		}
 	}
 	switch {
-	case err != nil && !errors.Is(err, io.EOF):
+	case err != nil && !IsEnd(err):
 		return 0, result, err
 	case s.at == from:
 		return end, result, nil

@@ -53,7 +53,7 @@ func identify(in *bufio.Reader) (signature, error) {
 	for _, s := range signatures {
 		for n := 1; ; n++ {
 			head, err := in.Peek(n)
-			if err != nil && !errors.Is(err, io.EOF) {
+			if err != nil && !IsEnd(err) {
 				return signature{}, err
 			}
 			if err != nil || head[n-1] != s.magic[n-1] && (s.magic[n-1] != '?' || head[n-1] == '\n') {
@@ -86,20 +86,26 @@ type archive struct {
 
 func (a archive) Read(p []byte) (int, error) {
 	n, err := a.ReadCloser.Read(p)
-	if errors.Is(err, io.EOF) {
+	if IsEnd(err) {
 		return n, err
 	}
 	return n, Damaged(a.name, err)
 }
 
-// ErrDamaged is the cause when a compressed or binary file is cut short or corrupt.
-var ErrDamaged = errors.New("truncated or corrupt")
+// The causes when a compressed or binary file is damaged. The rows before a cut are sound.
+var (
+	ErrTruncated = errors.New("is truncated")
+	ErrCorrupt   = errors.New("is corrupt")
+)
 
 // Damaged blames err on the bytes of a format, unless it is nil or an outage.
 func Damaged(format string, err error) error {
-	if err == nil || record.IsOutage(err) {
+	switch {
+	case err == nil, record.IsOutage(err):
 		return err
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return fmt.Errorf("the %s data %w: it ends too early", format, ErrTruncated)
+	default:
+		return fmt.Errorf("the %s data %w: %s", format, ErrCorrupt, strings.TrimPrefix(err.Error(), format+": "))
 	}
-	// The cause is not wrapped, lest an early end pass for io.EOF.
-	return fmt.Errorf("the %s data is %w: %s", format, ErrDamaged, strings.TrimPrefix(err.Error(), format+": "))
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
 	"sync"
@@ -127,7 +126,7 @@ func (l *lane) Fill() (more bool, err error) {
 			l.sink.Prepare(l.feeder)
 		}
 	}
-	if errors.Is(err, io.EOF) {
+	if IsEnd(err) {
 		return false, nil
 	}
 	return true, err

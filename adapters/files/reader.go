@@ -45,14 +45,16 @@ func SourceOf(file *os.File) Source {
 }
 
 // Position is a place between two rows. The zero Position is the start.
+// Checkpoints store its JSON.
 type Position struct {
 	// Rows is how many rows came before it.
-	Rows int64
+	Rows int64 `json:"rows"`
 	// Offset is how many bytes of text came before it, and Lines how many line
 	// ends. Binary formats have neither.
-	Offset, Lines int64
+	Offset int64 `json:"offset"`
+	Lines  int64 `json:"lines"`
 	// InArray is set within a JSON array.
-	InArray bool
+	InArray bool `json:"inArray,omitempty"`
 }
 
 // Row is one record of a file, not yet decoded.
@@ -182,7 +184,7 @@ func (r *Reader) Rows() iter.Seq2[*Row, error] {
 				}
 			}
 			if err != nil {
-				if !errors.Is(err, io.EOF) {
+				if !IsEnd(err) {
 					yield(nil, err)
 				}
 				return
@@ -199,8 +201,11 @@ func (r *Reader) Place(row *Row) pipeline.Place {
 	return pipeline.Place{File: r.name, Unit: "line", Number: row.Line}
 }
 
+// IsEnd reports whether err is the end of a file, and not that of a connection which reading it needed.
+func IsEnd(err error) bool { return err == io.EOF } //nolint:errorlint // a wrapped EOF is a failure
+
 func (r *Reader) named(err error) error {
-	if err == nil || errors.Is(err, io.EOF) {
+	if err == nil || IsEnd(err) {
 		return err
 	}
 	if at, ok := errors.AsType[*lineError](err); ok {

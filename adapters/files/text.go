@@ -68,7 +68,7 @@ func (e Encoding) decoder() transform.Transformer {
 // await reads until the head of the text is enough, or there is no more of it.
 func (t *text) await(enough func(head []byte) bool) error {
 	for len(t.buffer) < HeadBytes && !enough(t.data()) {
-		if err := t.more(); errors.Is(err, io.EOF) {
+		if err := t.more(); IsEnd(err) {
 			break
 		} else if err != nil {
 			return err

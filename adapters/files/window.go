@@ -81,7 +81,7 @@ func (w *window) extend() error {
 // peek returns the byte at i, which is at most one past those read. The end of the text looks like a line's.
 func (w *window) peek(i int) (byte, error) {
 	if i >= len(w.data()) {
-		if err := w.extend(); errors.Is(err, io.EOF) {
+		if err := w.extend(); IsEnd(err) {
 			return '\n', nil
 		} else if err != nil {
 			return 0, err
@@ -111,7 +111,7 @@ func (w *window) findBreak(i int) int { return min(w.find(&w.lf, '\n', i), w.fin
 // lineEnd returns where the line that holds index i ends, and where the next one starts.
 func (w *window) lineEnd(i int) (end, next int, err error) {
 	for end = w.findBreak(i); end == len(w.data()); end = w.findBreak(end) {
-		if err := w.extend(); errors.Is(err, io.EOF) {
+		if err := w.extend(); IsEnd(err) {
 			return end, end, nil
 		} else if err != nil {
 			return 0, 0, err
@@ -121,7 +121,7 @@ func (w *window) lineEnd(i int) (end, next int, err error) {
 		return end, end + 1, nil
 	}
 	if end+1 == len(w.data()) {
-		if err := w.more(); err != nil && !errors.Is(err, io.EOF) {
+		if err := w.more(); err != nil && !IsEnd(err) {
 			return 0, 0, err
 		}
 	}

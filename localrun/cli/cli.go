@@ -38,6 +38,7 @@ type commands struct {
 	Schema    schemaCommand    `cmd:"" help:"Print the Avro schema of what a pipeline makes from a sample."`
 
 	// Move records.
+	Load  loadCommand  `cmd:"" help:"Load the files that are already in S3, exactly once."`
 	Serve serveCommand `cmd:"" group:"Move records" help:"Run the HTTP produce endpoint on a port."`
 	Run   runCommand   `cmd:"" help:"Run connectors as connect-standalone.sh does, without the JVM."`
 

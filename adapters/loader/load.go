@@ -1,0 +1,166 @@
+package loader
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/sluice/sluice/adapters/files"
+	"github.com/sluice/sluice/adapters/s3"
+	"github.com/sluice/sluice/core/ordered"
+	"github.com/sluice/sluice/core/pipeline"
+	"github.com/sluice/sluice/core/record"
+)
+
+// maxRejected bounds the bad rows that a result lists.
+const maxRejected = 1000
+
+// load is one call of [Loader.Load].
+type load struct {
+	*Loader
+	Result
+	job    Job
+	object *s3.Object
+	ledger *ledger
+
+	sent    checkpoint     // how far Kafka has acknowledged
+	pending pipeline.Batch // the tally of what is sent and not committed
+	due     time.Time      // when to commit next
+	failure error          // from Kafka, after which nothing may be committed
+}
+
+func (l *load) run(ctx, pause context.Context) (err error) {
+	if l.object, err = l.s3.Open(pause, l.job.Ref); err != nil {
+		return l.named(l.unopened(ctx, pause, err))
+	}
+	defer l.object.Close()
+	if l.ledger, err = l.openLedger(ctx, ledgerName(l.Pipeline, l.object.Ref)); err != nil {
+		return l.named(err)
+	}
+	defer l.ledger.close(ctx)
+
+	// Looking first spares a finished object the cost of a claim.
+	for _, look := range []func(context.Context) (checkpoint, error){l.ledger.read, l.ledger.claim} {
+		stored, err := look(ctx)
+		if err != nil {
+			return l.named(err)
+		}
+		l.sent = stored.startFor(l.object, l.job.Sequencer)
+		if l.Rows = l.sent.Rows; l.sent.Done {
+			l.Outcome = AlreadyLoaded
+			return nil
+		}
+	}
+
+	err = l.pump(ctx, pause)
+	switch {
+	case l.failure != nil:
+		return l.named(l.failure)
+	case errors.Is(err, files.ErrCorrupt): // its last rows may be noise
+		return err
+	case record.IsOutage(err) && pause.Err() != nil:
+		l.Outcome, err = Paused, nil
+		l.ledger.anchor = cmp.Or(l.ledger.anchor, l.Pipeline.Topic)
+	case err == nil:
+		l.sent.Done = true
+	}
+	return errors.Join(err, l.named(l.commit(ctx)))
+}
+
+// unopened decides what it means that the object could not be opened. It may
+// have been loaded, and then removed or replaced before its event came again.
+func (l *load) unopened(ctx, pause context.Context, cause error) error {
+	if pause.Err() != nil {
+		l.Outcome = Paused
+		return nil
+	}
+	if !errors.Is(cause, s3.ErrNoObject) && !errors.Is(cause, s3.ErrReplaced) {
+		return cause
+	}
+	ledger, err := l.openLedger(ctx, ledgerName(l.Pipeline, l.job.Ref))
+	if err != nil {
+		return err
+	}
+	defer ledger.close(ctx)
+	stored, err := ledger.claim(ctx) // which also ends a transaction that a dead loader left open
+	if l.Rows = stored.Rows; stored.Done {
+		l.Outcome = AlreadyLoaded
+		return nil
+	}
+	return cmp.Or(err, cause)
+}
+
+func (l *load) pump(ctx, pause context.Context) error {
+	rows, err := files.Open(files.Source{Reader: l.object, Name: l.job.String(), Size: l.object.Size}, l.input, nil)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	if err := rows.Resume(l.sent.Position); err != nil {
+		return err
+	}
+	l.Note, l.due = rows.Note(), time.Now().Add(l.settings.CommitInterval)
+	origin := []record.Header{{Key: HeaderBucket, Value: []byte(l.job.Bucket)}, {Key: HeaderKey, Value: []byte(l.job.Key)}}
+	return rows.Pump(pause, l.Pipeline, files.Sink{
+		Lanes:   max(ordered.Width(), 2), // one works while another waits for Kafka
+		Prepare: func(f *files.Feeder) { f.Input.Headers, f.RowHeader = origin, HeaderRow },
+		Deliver: func(batch *pipeline.Batch, reached files.Position) error {
+			l.failure = l.deliver(ctx, batch, reached)
+			return l.failure
+		},
+	})
+}
+
+func (l *load) deliver(ctx context.Context, batch *pipeline.Batch, reached files.Position) error {
+	if l.ledger.anchor == "" && len(batch.Messages) > 0 {
+		// The pipeline's topic need not exist, if it has a router.
+		result := slices.IndexFunc(batch.Messages, func(m record.Message) bool { return !l.Pipeline.IsDeadLetter(&m) })
+		l.ledger.anchor = batch.Messages[max(result, 0)].Topic
+	}
+	if err := l.ledger.send(ctx, batch.Messages); err != nil {
+		return err
+	}
+	l.sent.Position = reached
+	tally(&l.pending, batch)
+	if l.job.Progress != nil {
+		l.job.Progress(l.object.Reached())
+	}
+	if time.Now().Before(l.due) {
+		return nil
+	}
+	return l.commit(ctx)
+}
+
+func (l *load) commit(ctx context.Context) error {
+	if l.sent.Rows == l.Rows && !l.sent.Done {
+		return nil
+	}
+	// While no row has made a message, there is nothing that a repeat could send twice.
+	if l.ledger.anchor != "" {
+		if err := l.ledger.commit(ctx, l.sent); err != nil {
+			return err
+		}
+		l.Rows = l.sent.Rows
+	} else if !l.sent.Done {
+		return nil
+	}
+	tally(&l.Committed, &l.pending)
+	l.pending.Reset()
+	l.due = time.Now().Add(l.settings.CommitInterval)
+	return nil
+}
+
+func tally(sum, batch *pipeline.Batch) {
+	sum.Add(batch.Counts)
+	sum.Rejected = append(sum.Rejected, batch.Rejected[:min(len(batch.Rejected), maxRejected-len(sum.Rejected))]...)
+}
+
+func (l *load) named(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", l.job.Ref, err)
+}

@@ -1,0 +1,106 @@
+// Package loader puts the rows of S3 objects into Kafka, exactly once. Rows and
+// the position reached commit together in transactions, with no other store.
+package loader
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/sluice/sluice/adapters/files"
+	"github.com/sluice/sluice/adapters/kafka"
+	"github.com/sluice/sluice/adapters/s3"
+	"github.com/sluice/sluice/adapters/wiring"
+	"github.com/sluice/sluice/core/config"
+	"github.com/sluice/sluice/core/pipeline"
+)
+
+// The headers that say where a record is from. Rows count from 1.
+const (
+	HeaderBucket = "sluice.s3.bucket"
+	HeaderKey    = "sluice.s3.key"
+	HeaderRow    = "sluice.s3.row"
+)
+
+// Settings say how objects are loaded. [files.Settings] say how they are read.
+type Settings struct {
+	ExactlyOnce        string        `config:"exactly.once.source.support" default:"enabled" enum:"enabled,preparing,disabled" doc:"S3: whether rows are sent in transactions. With disabled they arrive at least once."`
+	CommitInterval     time.Duration `config:"transaction.boundary.interval.ms" default:"1000" min:"0" doc:"S3: how often rows and the position reached are committed."`
+	TransactionTimeout time.Duration `config:"transaction.timeout.ms" default:"30000" min:"1000" doc:"S3: how long the open transaction of a function that died can hold consumers up."`
+}
+
+// Loader loads objects. It is safe for concurrent use.
+type Loader struct {
+	Pipeline *pipeline.Pipeline
+
+	settings Settings
+	input    files.Settings
+	cluster  *kafka.Cluster
+	s3       *s3.Client
+}
+
+// New returns a loader for setup's pipeline, or all the problems of its config.
+func New(ctx context.Context, setup *wiring.Setup) (_ *Loader, err error) {
+	root := setup.Config.Root()
+	l := &Loader{input: files.Bind(setup.Config), cluster: setup.Cluster(), s3: setup.S3}
+	if config.Bind(root, &l.settings) && 2*l.settings.CommitInterval > l.settings.TransactionTimeout {
+		root.Fail("transaction.boundary.interval.ms", errors.New("must be at most half of transaction.timeout.ms"))
+	}
+	if topic, _ := root.Lookup("topic"); topic == "" {
+		root.Fail("topic", errors.New("is required: name the topic that the rows of files go to"))
+	}
+	if l.Pipeline, err = setup.Pipeline(ctx, pipeline.Source); err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+// Job is an upload to load.
+type Job struct {
+	s3.Ref
+	// Sequencer is from the upload's event, if there is one.
+	Sequencer string
+	// Progress, if set, is called after each batch with the bytes of the object read so far.
+	Progress func(bytes int64)
+}
+
+// Outcome is what became of a job that did not fail.
+type Outcome uint8
+
+const (
+	// Loaded means that the last row is now committed.
+	Loaded Outcome = iota
+	// AlreadyLoaded means that it had been before, and nothing was sent.
+	AlreadyLoaded
+	// Paused means that time ran out. The same job goes on from the last commit.
+	Paused
+	// Replaced means that a later upload, which is a job of its own, has taken the bytes' place.
+	Replaced
+)
+
+// Result is what one call of [Loader.Load] committed, even if it then failed.
+type Result struct {
+	Outcome Outcome
+	// Committed has counts and the first rejected rows, and no messages.
+	Committed pipeline.Batch
+	// Rows is how many of the object's rows are committed, by this call and earlier ones.
+	Rows int64
+	// Note is what a person should know, or "".
+	Note string
+}
+
+// Load loads what is left of an upload. When pause ends, it commits what it has
+// and stops; pause should end well before ctx. Errors name the object.
+func (l *Loader) Load(ctx, pause context.Context, job Job) (Result, error) {
+	work := &load{Loader: l, job: job}
+	err := work.run(ctx, pause)
+	switch {
+	case errors.Is(err, s3.ErrReplaced):
+		work.Outcome, err = Replaced, nil
+		work.Note = fmt.Sprintf("%s was replaced when %d of its rows were loaded; a bucket with versions would have kept the rest", job.Ref, work.Rows)
+	case err != nil && work.Rows > 0:
+		err = fmt.Errorf("%w (its first %d rows are loaded, and a retry goes on after them)", err, work.Rows)
+	}
+	return work.Result, err
+}
