@@ -100,8 +100,11 @@ func TestOfTwoCopiesOneIsFenced(t *testing.T) {
 	first, _ := s.start("")
 	second, _ := s.start("")
 	// The first copy has sent all its rows when the second starts.
+	var started atomic.Bool
 	s.broker.ControlKey(kmsg.AddOffsetsToTxn.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
-		s.broker.DropControl()
+		if started.Swap(true) {
+			return nil, nil, false
+		}
 		s.broker.SleepControl(func() {
 			if _, err := second.Invoke(event, time.Minute); err != nil {
 				t.Error(err)
