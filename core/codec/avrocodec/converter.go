@@ -3,8 +3,8 @@ package avrocodec
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
-	"time"
 
 	"github.com/sluice/sluice/core/cache"
 	"github.com/sluice/sluice/core/codec"
@@ -45,7 +45,7 @@ type settings struct {
 	UseLatest     bool     `config:"use.latest.version" default:"false" doc:"Whether to write with the subject's latest version."`
 	StrictID      bool     `config:"id.compatibility.strict" default:"true" doc:"Whether the schema of use.schema.id must be able to read the record's own."`
 	StrictLatest  bool     `config:"latest.compatibility.strict" default:"true" doc:"The same for use.latest.version."`
-	LatestSeconds int      `config:"latest.cache.ttl.sec" default:"-1" min:"-1" doc:"How long a latest version is used before asking again. -1 is for the life of the process."`
+	LatestSeconds int      `config:"latest.cache.ttl.sec" default:"-1" min:"-1" doc:"How long a latest version is used before asking again. With -1, it is until a record does not fit it."`
 	Normalize     bool     `config:"normalize.schemas" default:"false" doc:"Whether the registry ignores the spelling of a schema when it registers or finds it."`
 	KeepNulls     bool     `config:"ignore.default.for.nullables" default:"false" doc:"Whether a null stays null where its Connect schema has a default."`
 	NoTrailing    bool     `config:"avro.fail.on.trailing.data" default:"false" doc:"Whether bytes after the Avro data make a bad record."`
@@ -65,6 +65,11 @@ type converter struct {
 func newConverter(s codec.Setup, options Options) *converter {
 	c := &converter{setup: s, registry: options.Registry(s)}
 	config.Bind(s.Section, &c.settings)
+	for _, name := range []string{"use.schema.guid", "use.latest.with.metadata", "context.name.strategy"} {
+		if s.Has(name) {
+			s.Fail(name, errors.New("is not supported; choose the schema with use.schema.id, use.latest.version or schema.file"))
+		}
+	}
 	if options.Dry {
 		c.rehearsal = newRehearsal()
 	} else if c.registry == nil && (s.Writes || s.Reads && c.File == "") {
@@ -79,12 +84,16 @@ func newConverter(s codec.Setup, options Options) *converter {
 	return c
 }
 
+// stringOrComment finds the comments that Java allows in a schema's JSON.
+var stringOrComment = regexp.MustCompile(`(?s)("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/`)
+
 func readFile(s config.Section, location string) (*avsc.Document, error) {
 	data, err := s.ReadBeside("schema.file", location)
 	if err != nil {
 		return nil, err
 	}
-	document, err := avsc.Parse(strings.TrimSpace(strings.TrimPrefix(string(data), "\uFEFF")))
+	text := stringOrComment.ReplaceAllString(strings.TrimPrefix(string(data), "\uFEFF"), "$1")
+	document, err := avsc.Parse(strings.TrimSpace(text))
 	if err == nil {
 		err = avsc.Validate(document.Root)
 	}
@@ -100,8 +109,6 @@ func (c *converter) newCodec() codec.Codec {
 		*writer
 	}{&reader{converter: c}, &writer{converter: c, encoder: datum.Encoder{KeepNulls: c.KeepNulls}}}
 }
-
-func (c *converter) latestMaxAge() time.Duration { return time.Duration(c.LatestSeconds) * time.Second }
 
 // noRegistry is for a run that may do without a registry, and turns out to need one.
 func (c *converter) noRegistry(need string) error {

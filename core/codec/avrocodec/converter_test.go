@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/sr"
 
@@ -60,6 +61,22 @@ func TestTheLatestVersionExpires(t *testing.T) {
 	h.equal(h.run(`{"x":1}`)+eager.run(`{"x":1}`), first+"\x02"+first+"\x02")
 	second := h.register("out-value", widerPoint)
 	h.equal(h.run(`{"x":1}`)+eager.run(`{"x":1}`), first+"\x02"+second+"\x02\x12")
+}
+
+func TestARecordThatDoesNotFitFindsANewerVersion(t *testing.T) {
+	t.Parallel()
+	h := newHarness(t, jsonToAvro)
+	h.register("out-value", point)
+	h.fails(`{"x":1,"y":2}`, false, `field "y"`)
+	second := h.register("out-value", widerPoint)
+	time.Sleep(1100 * time.Millisecond) // it asks at most once a second
+	h.equal(h.run(`{"x":1,"y":2}`), second+"\x02\x04")
+}
+
+func TestASchemaFileAsEditorsAndJavaHaveIt(t *testing.T) {
+	h := newHarness(t, jsonToAvro, schemaFile(t, "\uFEFF/* Licence\r\n */ // more\r\n"+`{"type":"int","doc":"a \" // b"}`+"\r\n"))
+	h.run("1")
+	h.equal(h.schema(), `{"type":"int","doc":"a \" // b"}`)
 }
 
 func TestAnIncompatibleSchemaIsAnOutage(t *testing.T) {

@@ -2,6 +2,7 @@ package avrocodec
 
 import (
 	"context"
+	"errors"
 	"math"
 	"sync"
 	"time"
@@ -22,6 +23,9 @@ type Registry interface {
 	// Lookup is Register for a schema that the subject must have already.
 	Lookup(ctx context.Context, subject string, schema *avsc.Document, normalize bool) (id int, err error)
 }
+
+// ErrNoSubject is in the error of a [Registry] that does not have a subject.
+var ErrNoSubject = errors.New("the subject does not exist")
 
 // Registered is a schema with its id.
 type Registered struct {

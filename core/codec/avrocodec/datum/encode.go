@@ -23,11 +23,13 @@ const (
 	Wrapped
 	// Default is how a schema spells defaults: as Wrapped, but for the unions.
 	Default
+	// filling is Default in place of an absent field, where it may leave out fields in its turn.
+	filling
 )
 
-// errMisfit is a value of the wrong kind. Unions try and fail without allocating,
-// so it is put in words only on the way out.
 var (
+	// errMisfit is a value of the wrong kind. So that unions can try and fail without
+	// allocating, it is put in words only on the way out.
 	errMisfit  = errors.New("does not fit")
 	errNotUTF8 = errors.New("is text that is not UTF-8, which an Avro string must be")
 	errSymbol  = errors.New("is not one of its enum's symbols")

@@ -171,12 +171,12 @@ func (e *Encoder) absent(dst []byte, f *avsc.Field) (_ []byte, err error) {
 	switch {
 	case f.Default.IsNull() && f.Type.NullBranch() == 0:
 		return append(dst, 0), nil
-	case isRequired(f):
+	case isRequired(f), dialect == Default: // a default is spelled out whole
 		err = errMissing
-	case dialect == Default && !e.waste(0): // defaults within defaults can double at every level
+	case dialect == filling && !e.waste(0): // defaults within defaults can double at every level
 		err = errTooCostly
 	default:
-		e.Dialect = Default
+		e.Dialect = filling
 		if dst, err = e.value(dst, f.Type, f.Default); err != nil {
 			err = fmt.Errorf("is missing, and the schema's default is no %s", f.Type.Describe())
 		}
@@ -189,4 +189,6 @@ func (e *Encoder) absent(dst []byte, f *avsc.Field) (_ []byte, err error) {
 }
 
 // isBlank reports whether v is empty text, which is how a CSV says that it has no value.
-func isBlank(v record.Value) bool { return v.Kind() == record.KindString && v.Text() == "" }
+func isBlank(v record.Value) bool {
+	return v.Kind() == record.KindString && strings.TrimSpace(v.Text()) == ""
+}
