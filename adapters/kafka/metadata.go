@@ -4,17 +4,44 @@ import (
 	"context"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// Metadata describes the topics, or all of them if topics is nil, as they were at
-// most maxAge ago. It asks on the producers' connection, and creates no topic.
-func (c *Cluster) Metadata(ctx context.Context, maxAge time.Duration, topics []string) (*kmsg.MetadataResponse, error) {
+// partitionsMaxAge is how soon [Cluster.Partitions] notices new ones.
+const partitionsMaxAge = 5 * time.Second
+
+// Metadata describes the topics, or all of them if topics is nil. It asks on the
+// producers' connection, and creates no topic.
+func (c *Cluster) Metadata(ctx context.Context, topics []string) (*kmsg.MetadataResponse, error) {
+	return c.askShared(ctx, func(client *kgo.Client) (*kmsg.MetadataResponse, error) {
+		return metadataRequest(topics).RequestWith(ctx, client)
+	})
+}
+
+// Partitions returns how many partitions a topic has that is about to be written,
+// and so may be created. It returns 0 if the cluster does not say.
+func (c *Cluster) Partitions(ctx context.Context, topic string) int {
+	response, err := c.askShared(ctx, func(client *kgo.Client) (*kmsg.MetadataResponse, error) {
+		return client.RequestCachedMetadata(ctx, metadataRequest([]string{topic}), partitionsMaxAge)
+	})
+	if err != nil || len(response.Topics) == 0 {
+		return 0
+	}
+	return len(response.Topics[0].Partitions)
+}
+
+func (c *Cluster) askShared(ctx context.Context, ask func(*kgo.Client) (*kmsg.MetadataResponse, error)) (*kmsg.MetadataResponse, error) {
 	l, _, err := c.shared.acquire(ctx)
 	if err != nil {
 		return nil, c.Diagnose(err)
 	}
 	defer c.shared.release(l)
+	response, err := within(ctx, func() (*kmsg.MetadataResponse, error) { return ask(l.client) })
+	return response, c.Diagnose(err)
+}
+
+func metadataRequest(topics []string) *kmsg.MetadataRequest {
 	request := kmsg.NewPtrMetadataRequest()
 	if topics != nil {
 		request.Topics = make([]kmsg.MetadataRequestTopic, len(topics))
@@ -22,8 +49,5 @@ func (c *Cluster) Metadata(ctx context.Context, maxAge time.Duration, topics []s
 	for i, topic := range topics {
 		request.Topics[i].Topic = &topic
 	}
-	response, err := within(ctx, func() (*kmsg.MetadataResponse, error) {
-		return l.client.RequestCachedMetadata(ctx, request, maxAge)
-	})
-	return response, c.Diagnose(err)
+	return request
 }

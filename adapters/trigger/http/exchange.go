@@ -2,6 +2,7 @@ package httptrigger
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"math"
@@ -143,10 +144,8 @@ func (x *exchange) checkPartitions(ctx context.Context, messages []record.Messag
 		if !m.Pinned || m.Topic == x.roomyTopic && m.Partition < x.roomyCount {
 			continue
 		}
-		x.roomyTopic, x.roomyCount = m.Topic, math.MaxInt32 // unless the cluster says now, the send will
-		if partitions, err := x.partitionsOf(ctx, m.Topic); err == nil {
-			x.roomyCount = int32(len(partitions))
-		}
+		// If the cluster does not say now, the send will.
+		x.roomyTopic, x.roomyCount = m.Topic, int32(cmp.Or(x.cluster.Partitions(ctx, m.Topic), math.MaxInt32))
 		if m.Partition >= x.roomyCount {
 			return errNoPartition
 		}

@@ -6,14 +6,10 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
-
-// metadataLife is how often callers can make us ask the cluster about a topic.
-const metadataLife = 5 * time.Second
 
 type (
 	topicView struct {
@@ -58,7 +54,7 @@ func (x *exchange) listTopics() error {
 	if len(names) < len(x.topics.patterns) {
 		ctx, cancel := x.startClock()
 		defer cancel()
-		cluster, err := x.cluster.Metadata(ctx, metadataLife, nil)
+		cluster, err := x.cluster.Metadata(ctx, nil)
 		if err != nil {
 			return err
 		}
@@ -107,7 +103,7 @@ func (x *exchange) viewPartitions() ([]partitionView, error) {
 }
 
 func (h *Handler) partitionsOf(ctx context.Context, topic string) ([]kmsg.MetadataResponseTopicPartition, error) {
-	cluster, err := h.cluster.Metadata(ctx, metadataLife, []string{topic})
+	cluster, err := h.cluster.Metadata(ctx, []string{topic})
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +117,7 @@ func (h *Handler) partitionsOf(ctx context.Context, topic string) ([]kmsg.Metada
 func (x *exchange) listClusters() error {
 	ctx, cancel := x.startClock()
 	defer cancel()
-	cluster, err := x.cluster.Metadata(ctx, metadataLife, []string{})
+	cluster, err := x.cluster.Metadata(ctx, []string{})
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,57 @@
+package httptrigger_test
+
+import (
+	"bufio"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sluice/sluice/localrun/testenv"
+)
+
+func TestConfluentsClientProducesThroughServe(t *testing.T) {
+	node, client := testenv.Program(t, "node"), filepath.Join(testenv.Root(), ".tools", "node_modules", "kafka-rest")
+	if _, err := os.Stat(client); err != nil {
+		testenv.Missing(t, "needs the npm package kafka-rest, which .ci/install provides")
+	}
+	broker, registry := testenv.Broker(t), testenv.Registry(t)
+	serve := exec.Command(testenv.Binary(t, "sluice"), "serve", "--listen", "127.0.0.1:0",
+		"-p", testenv.File(t, "p.properties", "http.topics=text,users\nhttp.register.schemas=true\nhttp.tokens=${env:TOKEN}"),
+		"-c", testenv.File(t, "c.properties", broker.Connection()+registry.Connection()))
+	serve.Env = testenv.Env("TOKEN=sesame")
+	stderr, _ := serve.StderrPipe()
+	if err := serve.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = serve.Process.Kill() })
+	line, _ := bufio.NewReader(stderr).ReadString('\n')
+	url, ok := strings.CutSuffix(strings.TrimPrefix(line, "Listening on "), " for text, users\n")
+	if !ok {
+		t.Fatal(line)
+	}
+
+	got := testenv.Run(t, exec.Command(node, "testdata/kafka-rest.js", client, url, "sesame"))
+	if want := "text,users\n[0,1]\n2\n1\n1\n1\n404 40401\n"; got.Stdout != want || got.Status != 0 {
+		t.Errorf("got %+v, want %q", got, want)
+	}
+	stored := append(testenv.Values(t, broker, "text"), testenv.Values(t, broker, "users")...)
+	if !slices.Equal(stored, []string{"one", "two", "three", "\x00\x00\x00\x00\x01\x02", "\x00\x00\x00\x00\x01\x04"}) {
+		t.Errorf("Kafka has %q", stored)
+	}
+	_ = serve.Process.Signal(os.Interrupt)
+	if err := serve.Wait(); err != nil {
+		t.Errorf("after an interrupt: %v", err)
+	}
+}
+
+func TestServeStaysOnLoopbackWithoutTokens(t *testing.T) {
+	pipeline := testenv.File(t, "p.properties", "topic=t\nbootstrap.servers=127.0.0.1:1")
+	for _, address := range []string{":0", "0.0.0.0:0", "[::]:0"} {
+		if got := testenv.Sluice(t, "", "serve", "-p", pipeline, "--listen", address); got.Status != 2 || !strings.Contains(got.Stderr, "--allow-anonymous") {
+			t.Errorf("%s: %+v", address, got)
+		}
+	}
+}
