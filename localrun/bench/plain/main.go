@@ -13,6 +13,8 @@ var programs = map[string]func() error{
 	"geo":       locate,
 	"layer":     layer,
 	"kafka":     kafkaFunction,
+	"http":      httpFunction,
+	"serve":     serve,
 }
 
 func main() {
