@@ -33,6 +33,10 @@ func (e *FunctionError) Error() string { return e.Message }
 
 // Function is a running function.
 type Function struct {
+	// Grace is how long past its deadline the function may run before it is killed.
+	// Lambda gives none; on a busy machine it tells a hang from a slow start.
+	Grace time.Duration
+
 	cmd     *exec.Cmd
 	server  *http.Server
 	events  chan *invocation
@@ -76,7 +80,7 @@ func Start(cmd *exec.Cmd) (*Function, error) {
 // A failure is a [*FunctionError], [ErrTimeout] or [ErrExited].
 func (f *Function) Invoke(event []byte, timeout time.Duration) ([]byte, error) {
 	call := &invocation{event: event, deadline: time.Now().Add(timeout), done: make(chan struct{})}
-	ctx, cancel := context.WithDeadline(context.Background(), call.deadline)
+	ctx, cancel := context.WithDeadline(context.Background(), call.deadline.Add(f.Grace))
 	defer cancel()
 	for events := f.events; ; {
 		select {
