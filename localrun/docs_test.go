@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sluice/sluice/localrun/embedded"
 	"github.com/sluice/sluice/localrun/starter"
 	"github.com/sluice/sluice/localrun/testenv"
 )
@@ -70,8 +71,14 @@ func TestDocs(t *testing.T) {
 // readersEnvironment has sluice on the PATH, and a fresh cluster as the connection "local".
 func readersEnvironment(t *testing.T) []string {
 	home := t.TempDir()
+	registry, err := embedded.StartRegistry()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(registry.Close)
+	connection := testenv.Broker(t).Connection() + registry.Connection()
 	for _, configDir := range []string{".config", "Library/Application Support"} {
-		write(t, filepath.Join(home, configDir, "sluice", "local.properties"), testenv.Broker(t).Connection())
+		write(t, filepath.Join(home, configDir, "sluice", "local.properties"), connection)
 	}
 	path := []string{filepath.Dir(testenv.Binary(t, "sluice")), filepath.Join(testenv.Root(), ".tools", "bin"), os.Getenv("PATH")}
 	return testenv.Env("HOME="+home, "TZ=UTC", "PATH="+strings.Join(path, string(os.PathListSeparator)))
