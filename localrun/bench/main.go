@@ -26,6 +26,7 @@ var routes = []func(*bench) error{
 	httpRoute,
 	geoRoute,
 	avroRoute,
+	startupRoute,
 }
 
 // bench is one run.

@@ -30,6 +30,7 @@ type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
 	// Start here.
+	Demo demoCommand `cmd:"" help:"Show all three routes at work, on embedded services."`
 	Init initCommand `cmd:"" help:"Write a starter pipeline, sample input and the sample database."`
 
 	// Work on a pipeline.
@@ -49,6 +50,9 @@ type commands struct {
 	Layer layerCommand `cmd:"" help:"Package an IP2Location database as a Lambda layer, slimmed if need be."`
 
 	// Try the functions.
+	Invoke    invokeCommand    `cmd:"" help:"Call a built function once, as sam local invoke does, without Docker."`
+	Dev       devCommand       `cmd:"" help:"Run all three functions and their services here, and reload the pipeline when it is saved."`
+	Bootstrap bootstrapCommand `cmd:"" hidden:""`
 }
 
 // Main runs the command with the given transforms, and exits.

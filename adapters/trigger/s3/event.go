@@ -64,6 +64,22 @@ func parseEvent(text []byte) (e event, err error) {
 
 func (e event) isFromQueue() bool { return len(e.Records) > 0 && e.Records[0].EventSource == "aws:sqs" }
 
+// Objects returns the objects that an event asks to have loaded, as far as it can be read.
+func Objects(text []byte) (objects []s3.Ref) {
+	var n notice
+	if e, _ := parseEvent(text); e.isFromQueue() {
+		for _, message := range e.Records {
+			_ = n.addText(message.Body)
+		}
+	} else {
+		_ = n.add(e)
+	}
+	for _, u := range n.uploads {
+		objects = append(objects, u.Ref)
+	}
+	return objects
+}
+
 // notice is what a notification asks for.
 type notice struct {
 	uploads []upload

@@ -1,0 +1,136 @@
+// Package demo takes the starter pipeline through each function's real handler, and
+// shows what goes in and what is read back from Kafka.
+package demo
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/aws/aws-lambda-go/events"
+
+	"github.com/sluice/sluice/adapters/function"
+	"github.com/sluice/sluice/adapters/wiring"
+	"github.com/sluice/sluice/core/pipeline"
+	"github.com/sluice/sluice/core/record"
+	"github.com/sluice/sluice/core/transform"
+	"github.com/sluice/sluice/layers/sample"
+	"github.com/sluice/sluice/localrun/stack"
+	"github.com/sluice/sluice/localrun/starter"
+)
+
+const (
+	goodVisit   = `{"ip":"8.8.8.8","email":"a@example.com","status":"200"}`
+	badVisit    = `{"ip":"8.8.8.8","email":"b@example.com","status":"teapot"}`
+	csvVisits   = "ip,email,status\n203.0.113.9,c@example.com,404"
+	postedVisit = `{"ip":"2001:db8::7","email":"d@example.com","status":"200"}`
+)
+
+type demo struct {
+	out  io.Writer
+	tail *stack.Tail
+	view stack.View
+	avro []record.Message
+}
+
+// Run runs the demo.
+func Run(ctx context.Context, transforms transform.Catalog, out io.Writer) error {
+	dir, err := os.MkdirTemp("", "sluice-demo-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if err := starter.Write(dir); err != nil {
+		return err
+	}
+	services, err := stack.Start(stack.Options{})
+	if err != nil {
+		return err
+	}
+	defer services.Close()
+	database, _ := json.Marshal(map[string]string{"transforms.geo.ip2location.bin.path": filepath.Join(dir, sample.FileName)})
+	functions, err := services.Deploy(ctx, wiring.Sources{Pipeline: []string{filepath.Join(dir, starter.Pipeline), string(database)}, Transforms: transforms})
+	if err != nil {
+		return err
+	}
+	defer functions.Close()
+	reader, err := services.Load(ctx, wiring.Sources{})
+	if err != nil {
+		return err
+	}
+	tail, err := stack.NewTail(ctx, reader.Cluster(), func(string) bool { return true })
+	if err != nil {
+		return err
+	}
+	defer tail.Close()
+	upload, err := services.S3.Put(stack.Bucket, starter.CSV, []byte(csvVisits))
+	if err != nil {
+		return err
+	}
+
+	fmt.Fprint(out, "One Connect config casts, masks and geolocates visits, and writes them as Avro. The three Lambda\n"+
+		"handlers run it here, on an embedded broker, registry and S3, with a made-up sample database.\n")
+	d := &demo{out: out, tail: tail, view: stack.NewView(reader)}
+	for _, r := range []route{
+		{
+			"Kafka: an MSK event from the topic " + functions.Topics[0], goodVisit + "\n" + badVisit,
+			functions.Kafka, stack.KafkaEvent(functions.Topics[0], [][]byte{[]byte(goodVisit), []byte(badVisit)}),
+		},
+		{"S3: a file dropped at s3://" + upload.Bucket + "/" + upload.Key, csvVisits, functions.S3, upload.Event()},
+		{
+			"HTTP: POST /topics/" + functions.Topic, postedVisit,
+			functions.HTTP, stack.HTTPEvent(functions.Topic, map[string]string{"content-type": "application/json"}, []byte(postedVisit)),
+		},
+	} {
+		if err := d.show(ctx, r); err != nil {
+			return fmt.Errorf("%s: %w", r.title, err)
+		}
+	}
+	first := d.avro[0]
+	_, err = fmt.Fprintf(out, "\nEach \"out\" was read back from the topic %s. The first is %d bytes of Avro, with schema %d:\n  % x …\n\nNext: sluice init, then sluice dev\n",
+		first.Topic, len(first.Value), binary.BigEndian.Uint32(first.Value[1:]), first.Value[:24])
+	return err
+}
+
+type route struct {
+	title, input string
+	handler      function.Handler
+	event        []byte
+}
+
+func (d *demo) show(ctx context.Context, r route) error {
+	fmt.Fprintf(d.out, "\n%s\n", r.title)
+	for line := range strings.SplitSeq(r.input, "\n") {
+		d.row("in", line)
+	}
+	var report function.Report
+	reply, err := r.handler.Handle(ctx, r.event, &report)
+	if err = cmp.Or(err, report.Err); err != nil {
+		return err
+	}
+	var causes []string // two topics have no order between them, so dead letters are shown last
+	err = d.tail.Read(ctx, func(m record.Message) {
+		if cause, dead := m.Header(pipeline.HeaderMessage); dead {
+			causes = append(causes, m.Topic+": "+string(cause))
+			return
+		}
+		d.avro = append(d.avro, m)
+		d.row("out", string(d.view.Readable(ctx, m).Value))
+	})
+	for _, cause := range causes {
+		d.row("dead", cause)
+	}
+	var response events.LambdaFunctionURLResponse
+	if json.Unmarshal(reply, &response) == nil && response.StatusCode != 0 {
+		d.row("reply", fmt.Sprint(response.StatusCode, " ", strings.TrimSpace(response.Body)))
+	}
+	return err
+}
+
+func (d *demo) row(label, text string) { fmt.Fprintf(d.out, "  %-5s %s\n", label, text) }

@@ -1,0 +1,66 @@
+package dev
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/sluice/sluice/core/pipeline"
+	"github.com/sluice/sluice/core/record"
+	"github.com/sluice/sluice/localrun/stack"
+)
+
+// maxShown is how many of a topic's records are shown at one look, so that a large file does not flood the terminal.
+const maxShown = 100
+
+func (s *session) showRecords(ctx context.Context) error {
+	tail, err := stack.NewTail(ctx, s.reader.Cluster(), func(string) bool { return true })
+	if err != nil {
+		return err
+	}
+	defer tail.Close()
+	view := stack.NewView(s.reader)
+	return repeat(ctx, func() error {
+		counts := map[string]int{}
+		err := tail.Read(ctx, func(m record.Message) {
+			if counts[m.Topic]++; counts[m.Topic] <= maxShown {
+				fmt.Fprintln(s.Records, describe(view.Readable(ctx, m)))
+			}
+		})
+		for _, topic := range slices.Sorted(maps.Keys(counts)) {
+			if counts[topic] > maxShown {
+				fmt.Fprintf(s.Records, "%s  and %d more\n", topic, counts[topic]-maxShown)
+			}
+		}
+		return err
+	})
+}
+
+func describe(m record.Message) string {
+	line := fmt.Sprintf("%s/%d@%d", m.Topic, m.Partition, m.Offset)
+	if m.Key != nil {
+		line += "  key " + printable(m.Key)
+	}
+	line += "  " + printable(m.Value)
+	if cause, dead := m.Header(pipeline.HeaderMessage); dead {
+		line += "  dead letter: " + printable(cause)
+	}
+	return line
+}
+
+// printable quotes what would break the line or drive the terminal.
+func printable(data []byte) string {
+	text := string(data)
+	switch {
+	case data == nil:
+		return "null"
+	case text == "" || !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl):
+		return strconv.Quote(text)
+	}
+	return text
+}

@@ -1,0 +1,151 @@
+package invoke_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/sluice/sluice/layers"
+	"github.com/sluice/sluice/layers/sample"
+	"github.com/sluice/sluice/localrun/starter"
+	"github.com/sluice/sluice/localrun/testenv"
+)
+
+func write(t *testing.T, dir, name, content string) {
+	t.Helper()
+	if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o700); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func expect(t *testing.T, got testenv.Result, status int, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if got.Status != status || !strings.Contains(got.Stdout+got.Stderr, part) {
+			t.Errorf("want status %d and %s, got %+v", status, part, got)
+		}
+	}
+}
+
+func TestPlainInput(t *testing.T) {
+	dir := starterFolder(t)
+	write(t, dir, "pretty.json", "\ufeff{\r\n \"ip\": \"192.0.2.1\",\r\n \"email\": \"\",\r\n \"status\": 1\r\n}\r\n")
+	write(t, dir, "VISITS 2.CSV", "ip;email;status\r\n192.0.2.1;a;1\r\n")
+	for _, c := range []struct {
+		function, file string
+		records        int
+	}{
+		{"kafka", starter.JSONLines, 3}, {"kafka", "pretty.json", 1},
+		{"s3", starter.JSONLines, 3}, {"s3", "VISITS 2.CSV", 1},
+		{"http", starter.JSONLines, 3}, {"http", "pretty.json", 1}, {"http", "VISITS 2.CSV", 1},
+	} {
+		got := sluiceIn(t, dir, "invoke", c.function, "-e", c.file)
+		if got.Status != 0 || strings.Count(got.Stdout, `{"topic":"visits-located"`) != c.records {
+			t.Errorf("%v: %+v", c, got)
+		}
+	}
+}
+
+func TestPrintedEventsCanBeInvoked(t *testing.T) {
+	dir := starterFolder(t)
+	for _, function := range []string{"kafka", "s3", "http"} {
+		write(t, dir, "event.json", sluiceIn(t, dir, "invoke", function, "-e", starter.JSONLines, "--print-event").Stdout)
+		expect(t, sluiceIn(t, dir, "invoke", function, "-e", "event.json"), 0, "Mountain View", "Berlin")
+	}
+}
+
+func TestFailures(t *testing.T) {
+	dir := starterFolder(t)
+	write(t, dir, "strict.properties", "errors.tolerance=none")
+	write(t, dir, "bad.json", `{"ip":"","email":"","status":"teapot"}`)
+	for _, function := range []string{"kafka", "s3", "http"} {
+		expect(t, sluiceIn(t, dir, "invoke", function, "-e", "bad.json", "-p", starter.Pipeline, "-p", "strict.properties"), 1, "transform cast")
+	}
+	expect(t, sluiceIn(t, dir, "invoke", "kafka", "-e", filepath.Join(testdata, "s3", "direct.json")), 1, "not a Kafka event")
+	expect(t, sluiceIn(t, dir, "invoke", "ftp", "-e", "bad.json"), 2, "kafka, s3 or http")
+	expect(t, sluiceIn(t, dir, "invoke", "kafka", "-e", "missing.json"), 2, "missing.json")
+	expect(t, sluiceIn(t, t.TempDir(), "invoke", "kafka"), 2, "sluice init")
+	write(t, dir, "typo.properties", "transforms.cast.spec=status:integer")
+	expect(t, sluiceIn(t, dir, "invoke", "kafka", "-e", "bad.json", "-p", starter.Pipeline, "-p", "typo.properties"), 2, "transforms.cast.spec")
+}
+
+func TestTemplateGivesEnvironmentLayerAndTimeout(t *testing.T) {
+	project := t.TempDir()
+	dir := filepath.Join(project, "pipeline")
+	expect(t, sluiceIn(t, project, "init", dir), 0, starter.Pipeline)
+	write(t, dir, "lambda.properties", "transforms.mask.replacement=${env:MASK}\ntransforms.geo.ip2location.bin.path="+layers.DatabasePath)
+	write(t, project, "template.yaml", `
+Parameters:
+  Pipeline: {Default: "pipeline.properties,lambda.properties"}
+Globals:
+  Function: {Timeout: 60, Environment: {Variables: {SLUICE_PIPELINE: !Ref Pipeline, MASK: global}}}
+Resources:
+  KafkaFunction:
+    Properties: {Environment: {Variables: {MASK: own, OTHER: !Sub "${AWS::Region}"}}}
+  S3Function:
+    Properties: {Timeout: 1}
+`)
+	args := []string{"invoke", "kafka", "-e", filepath.Join("pipeline", starter.JSONLines)}
+	expect(t, sluiceIn(t, project, args...), 2, "sluice layer")
+	expect(t, sluiceIn(t, project, "layer", filepath.Join(dir, sample.FileName), "-o", "layer.zip"), 0, "layer.zip")
+	expect(t, sluiceIn(t, project, args...), 0, `\"email\":\"own\"`, "Tokyo")
+
+	write(t, project, "stuck", "#!/bin/sh\nexec sleep 60")
+	expect(t, sluiceIn(t, project, "invoke", "s3", "--bootstrap", "stuck"), 1, "timed out after 1s")
+}
+
+func TestNamedCluster(t *testing.T) {
+	dir, broker := t.TempDir(), testenv.Broker(t)
+	if err := testenv.Client(t, broker).ProduceSync(t.Context(), &kgo.Record{Topic: "out", Value: []byte("earlier")}).FirstErr(); err != nil {
+		t.Fatal(err)
+	}
+	write(t, dir, "p.properties", "topic=out\noutput.topic=out")
+	write(t, dir, "c.properties", broker.Connection())
+	for _, function := range []string{"kafka", "s3", "http"} {
+		write(t, dir, "in.json", `{"by":"`+function+`"}`)
+		got := sluiceIn(t, dir, "invoke", function, "-e", "in.json", "-p", "p.properties", "-c", "c.properties")
+		if got.Status != 0 || strings.Count(got.Stdout, `{"topic":"out"`) != 1 || !strings.Contains(got.Stdout, `\"`+function) {
+			t.Errorf("%s: %+v", function, got)
+		}
+	}
+	if got := testenv.Values(t, broker, "out"); len(got) != 4 {
+		t.Error(got)
+	}
+}
+
+func TestAPipelinesOwnClusterIsLeftAlone(t *testing.T) {
+	dir, broker := starterFolder(t), testenv.Broker(t)
+	write(t, dir, "worker.properties", broker.Connection()+"producer."+broker.Connection()+
+		"security.protocol=SASL_SSL\nsasl.mechanism=PLAIN\nsasl.username=u\nsasl.password=p\noutput.value.converter.schema.registry.url=http://127.0.0.1:1")
+	expect(t, sluiceIn(t, dir, "invoke", "kafka", "-e", starter.JSONLines, "-p", "worker.properties", "-p", starter.Pipeline), 0, "Tokyo")
+	if broker.TopicInfo("visits-located") != nil {
+		t.Error("it wrote to the pipeline's own broker")
+	}
+}
+
+func TestInstalledCommandNeedsNothingBesideIt(t *testing.T) {
+	home := t.TempDir()
+	write(t, home, "sluice", string(must(os.ReadFile(testenv.Binary(t, "sluice")))(t)))
+	run := func(args ...string) testenv.Result {
+		cmd := exec.Command(filepath.Join(home, "sluice"), args...)
+		cmd.Dir, cmd.Env = home, []string{"AWS_EC2_METADATA_DISABLED=true"}
+		return testenv.Run(t, cmd)
+	}
+	expect(t, run("--version"), 0, "sluice ")
+	expect(t, run("demo"), 0, "Mountain View", "Tokyo", "Berlin", "visits-dead", "200")
+	expect(t, run("init"), 0, starter.Pipeline)
+	expect(t, run("invoke", "s3", "-e", starter.CSV), 0, "London")
+
+	write(t, home, starter.CSV, "mine")
+	if err := os.Remove(filepath.Join(home, starter.Pipeline)); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, run("init"), 2, starter.CSV, "nothing was written")
+	if _, err := os.Stat(filepath.Join(home, starter.Pipeline)); err == nil || string(must(os.ReadFile(filepath.Join(home, starter.CSV)))(t)) != "mine" {
+		t.Error("init wrote all the same")
+	}
+}

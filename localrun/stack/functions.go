@@ -1,0 +1,70 @@
+package stack
+
+import (
+	"cmp"
+	"context"
+
+	httptrigger "github.com/sluice/sluice/adapters/trigger/http"
+	kafkatrigger "github.com/sluice/sluice/adapters/trigger/kafka"
+	s3trigger "github.com/sluice/sluice/adapters/trigger/s3"
+	"github.com/sluice/sluice/adapters/wiring"
+	"github.com/sluice/sluice/core/config"
+	"github.com/sluice/sluice/core/pipeline"
+)
+
+// Functions are the handlers of one pipeline, in this process. One that the
+// pipeline names no topic for is nil.
+type Functions struct {
+	pipeline.Settings
+	Kafka *kafkatrigger.Handler
+	S3    *s3trigger.Handler
+	HTTP  *httptrigger.Handler
+}
+
+// Deploy builds the handlers, against the services. Close them when done.
+func (s *Services) Deploy(ctx context.Context, sources wiring.Sources) (*Functions, error) {
+	setup, err := s.Load(ctx, sources)
+	if err != nil {
+		return nil, err
+	}
+	f, root := new(Functions), setup.Config.Root()
+	config.Bind(root, &f.Settings)
+	reads, loads := len(f.Topics) > 0, f.Topic != ""
+	serves := loads || root.Has("http.topics")
+	if !reads && !serves {
+		return nil, cmp.Or(setup.Config.Err(), config.Invalid("topics", "is not set, nor is topic; set topics for the Kafka function, and topic for files and HTTP"))
+	}
+	if reads {
+		f.Kafka, err = build(ctx, s, sources, kafkatrigger.New)
+	}
+	if loads && err == nil {
+		f.S3, err = build(ctx, s, sources, s3trigger.New)
+	}
+	if serves && err == nil {
+		f.HTTP, err = build(ctx, s, sources, httptrigger.New)
+	}
+	if err != nil {
+		f.Close()
+		return nil, err
+	}
+	return f, nil
+}
+
+// build gives each handler a config and connections of its own, as Lambda would.
+func build[H any](ctx context.Context, s *Services, sources wiring.Sources, newHandler func(context.Context, *wiring.Setup) (*H, error)) (*H, error) {
+	setup, err := s.Load(ctx, sources)
+	if err != nil {
+		return nil, err
+	}
+	return newHandler(ctx, setup)
+}
+
+// Close ends the handlers' connections.
+func (f *Functions) Close() {
+	if f.Kafka != nil {
+		f.Kafka.Close()
+	}
+	if f.HTTP != nil {
+		f.HTTP.Close()
+	}
+}
