@@ -22,7 +22,7 @@ import (
 // avroRoute times the converter alone, in this process, beside hamba's generic maps.
 // Each side starts from, or ends with, records in its own form.
 func avroRoute(b *bench) error {
-	const encodeName, decodeName, records = "avro: encode", "avro: decode", 300_000
+	const encodeName, decodeName = "avro: encode", "avro: decode"
 	if !b.wanted(encodeName) && !b.wanted(decodeName) {
 		return nil
 	}
@@ -31,18 +31,21 @@ func avroRoute(b *bench) error {
 		return fmt.Errorf("avro: %w", err)
 	}
 	for _, c := range []comparison{
-		{name: encodeName, sluice: inProcess(records, w.encode), plain: inProcess(records, w.encodeMap)},
-		{name: decodeName, sluice: inProcess(records, w.decode), plain: inProcess(records, w.decodeMap)},
+		{name: encodeName, sluice: inProcess(w.encode), plain: inProcess(w.encodeMap)},
+		{name: decodeName, sluice: inProcess(w.decode), plain: inProcess(w.decodeMap)},
 	} {
-		if c.records, c.goal = records, 5; b.wanted(c.name) && err == nil {
+		if c.records, c.goal = avroRecords, 5; b.wanted(c.name) && err == nil {
 			_, err = b.compare(c)
 		}
 	}
 	return err
 }
 
-// avroSamples is as many records as a batch has in hand at once.
-const avroSamples = 500
+const (
+	avroRecords = 300_000
+	// avroSamples is as many records as a batch has in hand at once.
+	avroSamples = 500
+)
 
 type avroWork struct {
 	codec  codec.Codec
@@ -139,13 +142,13 @@ func (w *avroWork) decodeMap(i int) error {
 	return avro.Unmarshal(w.schema, w.messages[i%avroSamples][avroFrameSize:], &generic)
 }
 
-// inProcess returns a measurement of count calls of step, on one core.
-func inProcess(count int, step func(i int) error) func() (usage, error) {
+// inProcess returns a measurement of [avroRecords] calls of step, on one core.
+func inProcess(step func(i int) error) func() (usage, error) {
 	return func() (_ usage, err error) {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 		runtime.GC()
 		start, before := time.Now(), ownCPU()
-		for i := 0; i < count && err == nil; i++ {
+		for i := 0; i < avroRecords && err == nil; i++ {
 			err = step(i)
 		}
 		return usage{cpu: ownCPU() - before, elapsed: time.Since(start)}, err

@@ -9,13 +9,15 @@ import (
 
 	"github.com/hamba/avro/v2"
 
+	"github.com/sluice/sluice/core/codec/avrocodec"
 	"github.com/sluice/sluice/core/codec/avrocodec/avsc"
+	"github.com/sluice/sluice/core/record"
 	"github.com/sluice/sluice/localrun/testenv"
 )
 
-func parse(t *testing.T, text string, referenced ...string) *avsc.Type {
+func parse(t *testing.T, text string) *avsc.Type {
 	t.Helper()
-	document, err := avsc.Parse(text, referenced...)
+	document, err := avsc.Parse(text)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -67,6 +69,7 @@ func TestInvalidSchemas(t *testing.T) {
 		withFields(`{"name":"a-b","type":"int"}`):                         "invalid name a-b",
 		withFields(`{"name":"a","type":"int","default":"x"}`):             "invalid default for field a",
 		withFields(`{"name":"a","type":` + withFields("") + `}`):          "defined twice",
+		withFields(`{"name":"a","type":[],"default":null}`):               "at least one type",
 		`["int","int"]`:                         "int twice",
 		`["int",["long"]]`:                      "another union",
 		`{"type":"fixed","name":"F","size":-1}`: `needs its "size"`,
@@ -80,6 +83,23 @@ func TestInvalidSchemas(t *testing.T) {
 		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %s", text, err, want)
 		}
+	}
+}
+
+func TestDefaultsThatDoubleAtEveryLevelAreNotBuilt(t *testing.T) {
+	text := `{"type":"record","name":"R0","fields":[]}`
+	for i := range 60 {
+		text = fmt.Sprintf(`{"type":"record","name":"R%d","fields":[{"name":"a","type":%s,"default":{}},{"name":"b","type":"R%d","default":{}}]}`, i+1, text, i)
+	}
+	s, err := avrocodec.Parse(text)
+	if err == nil {
+		err = avsc.Validate(s.Root)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := s.FromJSON(new(record.Arena), record.Object(nil)); err == nil {
+		t.Error("2^60 records were written")
 	}
 }
 

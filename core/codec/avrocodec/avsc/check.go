@@ -12,17 +12,25 @@ import (
 
 // Validate says why a registry would refuse t as a new schema, or returns nil.
 func Validate(t *Type) error {
-	_, err := toHamba(t)
+	_, err := toHamba(t, func(f Field) Field {
+		// The schema may be a stranger's, and hamba builds these defaults whatever they cost.
+		// One that is wrong is found when a record needs it.
+		isFixed := func(t *Type) bool { return t.Kind == Fixed }
+		if f.Default.Kind() == record.KindObject || len(f.Default.Items()) > 0 || isFixed(f.Type) || slices.ContainsFunc(f.Type.Branches, isFixed) {
+			f.HasDefault = false
+		}
+		return forHamba(f)
+	})
 	return err
 }
 
 // CanRead says why data written with writer cannot be read with reader, or returns nil.
 func CanRead(reader, writer *Type) error {
-	r, err := toHamba(reader)
+	r, err := toHamba(reader, forHamba)
 	if err != nil {
 		return err
 	}
-	w, err := toHamba(writer)
+	w, err := toHamba(writer, forHamba)
 	if err != nil {
 		return err
 	}
@@ -47,9 +55,9 @@ func locate(checker *avro.SchemaCompatibility, reader, writer avro.Schema) error
 	return err
 }
 
-func toHamba(t *Type) (avro.Schema, error) {
+func toHamba(t *Type, adjust func(Field) Field) (avro.Schema, error) {
 	p := newPrinter()
-	p.adjust = forHamba
+	p.adjust = adjust
 	schema, err := avro.ParseWithCache(p.text(t), "", new(avro.SchemaCache))
 	if err != nil {
 		return nil, errors.New(strings.ReplaceAll(err.Error(), "avro: ", ""))
@@ -68,6 +76,6 @@ func forHamba(f Field) Field {
 		f.Type = &Type{Kind: Union, Branches: slices.Insert(others, at, f.Type.Branches[null])}
 	}
 	aliases := slices.DeleteFunc(slices.Clone(f.Attributes.Get("aliases").Items()), func(v record.Value) bool { return !IsLegal(v.Text()) })
-	f.Attributes = f.Attributes.Without("aliases").With("aliases", record.Array(aliases))
+	f.Attributes = Attributes{}.With("aliases", record.Array(aliases)) // hamba would take a "Default" for the default
 	return f
 }

@@ -86,6 +86,9 @@ func (p *parser) lookup(name, namespace string) (*Type, error) {
 }
 
 func (p *parser) union(branches []record.Value, namespace string) (*Type, error) {
+	if len(branches) == 0 {
+		return nil, errors.New("a union needs at least one type")
+	}
 	t, seen := &Type{Kind: Union}, map[string]bool{}
 	for _, v := range branches {
 		branch, err := p.parse(v, namespace)

@@ -57,8 +57,8 @@ func (e *Encoder) Append(dst []byte, t *avsc.Type, v record.Value) ([]byte, erro
 }
 
 func explain(err error, t *avsc.Type, v record.Value) error {
-	switch err { //nolint:errorlint // a wrapped one has been explained
-	case errMisfit:
+	switch err {
+	case errMisfit: //nolint:errorlint // a wrapped one has been explained
 		return fmt.Errorf("is %s, but the schema wants %s", v.Kind(), t.Describe())
 	case errRange, errInexact, errSpelling:
 		return fmt.Errorf("%w %s", err, t.Describe())

@@ -139,7 +139,7 @@ func isRequired(f *avsc.Field) bool { return !f.HasDefault && !f.Type.Nullable()
 func (e *Encoder) field(dst []byte, f *avsc.Field, v record.Value) ([]byte, error) {
 	t, out := f.Type, dst
 	if len(t.Branches) == 2 && t.Branches[0].Kind == avsc.Null && e.Dialect == Plain {
-		t, out = t.Branches[1], append(dst, 1<<1)
+		t, out = t.Branches[1], append(out, 1<<1)
 	}
 	switch kind := v.Kind(); {
 	case t.Meaning != avsc.Plain:
