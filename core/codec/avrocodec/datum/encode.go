@@ -57,11 +57,17 @@ func (e *Encoder) Append(dst []byte, t *avsc.Type, v record.Value) ([]byte, erro
 }
 
 func explain(err error, t *avsc.Type, v record.Value) error {
-	switch err {
-	case errMisfit: //nolint:errorlint // a wrapped one has been explained
+	switch _, explained := errors.AsType[*record.FieldError](err); {
+	case err == nil, explained, errors.Is(err, errUnwrapped):
+		return err
+	case isBlank(v):
+		return fmt.Errorf("is empty, but the schema wants %s; make the field nullable, or give it a default", t.Describe())
+	case errors.Is(err, errMisfit):
 		return fmt.Errorf("is %s, but the schema wants %s", v.Kind(), t.Describe())
-	case errRange, errInexact, errSpelling:
-		return fmt.Errorf("%w %s", err, t.Describe())
+	case errors.Is(err, errNotNumber):
+		return fmt.Errorf("%v %s; write it as in -1234.5, without separators or units", errNotNumber.Error(), t.Describe())
+	case errors.Is(err, errRange), errors.Is(err, errInexact), errors.Is(err, errSpelling):
+		return errors.New(err.Error() + " " + t.Describe()) // not wrapped, so that it is explained only once
 	default:
 		return err
 	}

@@ -14,9 +14,10 @@ import (
 
 // The name of the type follows each of these: see explain.
 var (
-	errRange    = errors.New("is out of range for")
-	errInexact  = errors.New("would have to be rounded to fit")
-	errSpelling = errors.New("is text that cannot be read as")
+	errRange     = errors.New("is out of range for")
+	errInexact   = errors.New("would have to be rounded to fit")
+	errSpelling  = errors.New("is text that cannot be read as")
+	errNotNumber = errors.New("is text that cannot be read as")
 )
 
 // text returns v without the spaces around it, if it is text that may stand for another type.
@@ -92,7 +93,7 @@ func parseFloat(text string, bits int) (float64, error) {
 	case errors.Is(err, strconv.ErrRange):
 		return 0, errRange
 	case err != nil || math.IsInf(f, 0) || math.IsNaN(f) || strings.IndexByte(text, 'x') >= 0 || strings.IndexByte(text, 'X') >= 0:
-		return 0, errSpelling
+		return 0, errNotNumber
 	default:
 		return f, nil
 	}

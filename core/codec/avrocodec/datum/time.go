@@ -36,9 +36,8 @@ func (e *Encoder) temporal(t *avsc.Type, v record.Value) (int64, error) {
 		}
 		return rescale(v.Int(), from.Unit, t.Unit)
 	}
-	// As a date or a time, digits could as well be 20200924 or a spreadsheet's serial number.
 	text, isText := e.text(v)
-	if !isText || t.Meaning >= avsc.Timestamp && text != "" && strings.Trim(text[1:], "0123456789") == "" {
+	if !isText || t.Meaning >= avsc.Timestamp && isEpoch(text) {
 		return e.whole(v)
 	}
 	instant, err := parseISO(t.Meaning, text)
@@ -58,6 +57,12 @@ func (e *Encoder) temporal(t *avsc.Type, v record.Value) (int64, error) {
 		err = errRange
 	}
 	return whole + part, err
+}
+
+// isEpoch reports whether text is a count since 1970, and not a date without its
+// hyphens. Only timestamps take one: as a date, it could be a spreadsheet's serial number.
+func isEpoch(text string) bool {
+	return text != "" && strings.Trim(text[1:], "0123456789") == "" && len(text) != len("20200924") && len(text) != len("20200924204500")
 }
 
 func rescale(n int64, from, to time.Duration) (int64, error) {
