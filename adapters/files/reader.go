@@ -30,6 +30,9 @@ type Source struct {
 	// Size is the number of bytes. Zero means a stream, such as a pipe, whose
 	// rows are passed on as they come.
 	Size int64
+	// Memory, which is optional, is where a text's head is read to. It may be a
+	// [Chunk.Buffer], so that many small files in a row allocate none.
+	Memory []byte
 }
 
 // SourceOf returns the Source for an open file, which may be a pipe or a terminal.

@@ -36,7 +36,7 @@ type text struct {
 }
 
 func openText(in *bufio.Reader, src Source, settings Settings) (*text, error) {
-	t := &text{window: window{in: in, stream: src.Size == 0, step: chunkBytes, limit: settings.MaxRowBytes}}
+	t := &text{window: window{in: in, stream: src.Size == 0, step: chunkBytes, limit: settings.MaxRowBytes, buffer: src.Memory[:0]}}
 	if !t.stream && src.Reader != in {
 		t.step = int(min(src.Size+1, chunkBytes))
 	}

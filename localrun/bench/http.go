@@ -40,7 +40,7 @@ func httpRoute(b *bench) error {
 	env = append(env, "SLUICE_PIPELINE="+strings.Join(configs, ","))
 	serve := []string{"serve", "--listen", "127.0.0.1:0", "-p", configs[0], "-p", configs[1]}
 	for _, job := range []httpJob{{"500 records a request", 200_000, 500, 5}, {"1 record a request", 3000, 1, 3}} {
-		compare := func(route string, measure func(*exec.Cmd, [][]byte) (usage, error), sluice, plain []string) error {
+		compare := func(route string, goal float64, measure func(*exec.Cmd, [][]byte) (usage, error), sluice, plain []string) error {
 			if name := route + ": " + job.name; b.wanted(name) {
 				bodies := job.bodies()
 				side := func(args []string) func() (usage, error) {
@@ -48,14 +48,14 @@ func httpRoute(b *bench) error {
 						return withServices(command(env, args[0], args[1:]...), func(cmd *exec.Cmd) (usage, error) { return measure(cmd, bodies) })
 					}
 				}
-				_, err := b.compare(comparison{name, job.records, job.goal, side(sluice), side(plain)})
+				_, err := b.compare(comparison{name, job.records, goal, side(sluice), side(plain)})
 				return err
 			}
 			return nil
 		}
 		err = errors.Join(err,
-			compare("HTTP function", measureGateway, []string{"http/bootstrap"}, []string{"bench/plain", "http"}),
-			compare("serve", measureServer, append([]string{"sluice"}, serve...), []string{"bench/plain", "serve"}))
+			compare("HTTP function", job.goal, measureGateway, []string{"http/bootstrap"}, []string{"bench/plain", "http"}),
+			compare("serve", 3, measureServer, append([]string{"sluice"}, serve...), []string{"bench/plain", "serve"}))
 	}
 	if b.wanted("HTTP function and serve: latency") {
 		err = errors.Join(err, b.httpLatency(command(env, "http/bootstrap"), command(env, "sluice", serve...)))

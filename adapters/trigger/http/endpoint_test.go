@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"io"
 	"log"
 	"net/http"
@@ -139,7 +140,7 @@ func (e *endpoint) holds(topic string, want ...string) {
 	got := testenv.Values(e.t, e.broker, topic)
 	slices.Sort(got)
 	if slices.Sort(want); !slices.Equal(got, want) {
-		e.t.Errorf("%s holds %q, want %q", topic, got, want)
+		e.t.Errorf("%s holds %.500s, want %.500s", topic, fmt.Sprintf("%q", got), fmt.Sprintf("%q", want))
 	}
 }
 

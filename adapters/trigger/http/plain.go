@@ -35,7 +35,7 @@ func (x *exchange) producePlain(mediaType string, params map[string]string, part
 	case files.IsCompressed(body): // the reader would unpack it without bound
 		return errCompressed
 	}
-	reader, err := files.Open(files.Source{Reader: bytes.NewReader(body), Size: int64(len(body))}, settings, nil)
+	reader, err := files.Open(files.Source{Reader: bytes.NewReader(body), Size: int64(len(body)), Memory: x.rows.Buffer}, settings, nil)
 	if err != nil {
 		return badRequest(err.Error())
 	}

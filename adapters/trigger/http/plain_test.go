@@ -165,3 +165,16 @@ func TestConcurrentRequestsGetTheirOwnOffsets(t *testing.T) {
 		}
 	}
 }
+
+// Requests reuse the reader's memory, and a large body passes through it in parts.
+func TestLargeCSV(t *testing.T) {
+	e := start(t, "")
+	body, want := []string{"id,text"}, []string{}
+	for i := range 20_000 {
+		body, want = append(body, fmt.Sprintf("%d,row number %[1]d", i)), append(want, fmt.Sprintf(`{"id":"%d","text":"row number %[1]d"}`, i))
+	}
+	for range 2 {
+		e.post(clicks, "text/csv", strings.Join(body, "\n")).has(200)
+	}
+	e.holds("clicks", slices.Concat(want, want)...)
+}
