@@ -3,6 +3,7 @@ package httptrigger_test
 import (
 	"encoding/binary"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/linkedin/goavro/v2"
@@ -117,6 +118,14 @@ func TestConverterRegistersNothingOfACallers(t *testing.T) {
 	e.post(clicks, "text/plain", "hello").has(503)
 	if e.registry.SubjectExists("clicks-value") {
 		t.Error("a line of text registered a schema")
+	}
+}
+
+func TestUnknownSchemaIsAskedForOnce(t *testing.T) {
+	e := start(t, "")
+	e.post(v3Clicks, plainJSON, strings.Repeat(`{"value":{"data":1}}`, 100)).has(200, "42207")
+	if n := e.registry.Requests(); n != 1 {
+		t.Errorf("the registry got %d requests", n)
 	}
 }
 

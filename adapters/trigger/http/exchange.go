@@ -45,6 +45,8 @@ type exchange struct {
 	scratch  record.Arena // holds what input borrows
 	batch    pipeline.Batch
 	outcomes []outcome
+	// schemaErrors spare the registry a question for each record of the batch.
+	schemaErrors map[schemaQuery]error
 }
 
 type call struct {
@@ -73,7 +75,7 @@ type outcome struct {
 
 func (x *exchange) begin(ctx context.Context, h *Handler, w http.ResponseWriter, r *http.Request, report *function.Report) {
 	if x.Handler == nil {
-		x.Handler, x.worker = h, h.pipeline.NewWorker()
+		x.Handler, x.worker, x.schemaErrors = h, h.pipeline.NewWorker(), map[schemaQuery]error{}
 		x.codecs[record.KeySide], x.codecs[record.ValueSide] = x.newSideCodecs(record.KeySide), x.newSideCodecs(record.ValueSide)
 		x.guard.allowed, x.stamp.path = h.topics, h.addressPath
 		x.worker.Trace, x.worker.Permit = x.guard.trace, x.guard.permit
@@ -88,6 +90,7 @@ func (x *exchange) begin(ctx context.Context, h *Handler, w http.ResponseWriter,
 
 func (x *exchange) emptyBatch() {
 	x.batch.Reset()
+	clear(x.schemaErrors)
 	x.outcomes, x.batchBytes, x.now = x.outcomes[:0], 0, time.Now().UnixMilli()
 }
 

@@ -14,7 +14,6 @@ import (
 	"github.com/sluice/sluice/adapters/function"
 	"github.com/sluice/sluice/adapters/kafka"
 	"github.com/sluice/sluice/adapters/wiring"
-	"github.com/sluice/sluice/core/config"
 	"github.com/sluice/sluice/core/field"
 	"github.com/sluice/sluice/core/pipeline"
 )
@@ -48,9 +47,8 @@ type Handler struct {
 // New builds the endpoint that setup describes. It connects on first use.
 func New(ctx context.Context, setup *wiring.Setup) (*Handler, error) {
 	root := setup.Config.Root()
-	h := &Handler{settings: BindSettings(root), tokens: newTokens(setup.Config), mux: newMux()}
+	h := &Handler{settings: BindSettings(root), reading: files.Bind(setup.Config), tokens: newTokens(setup.Config), mux: newMux()}
 	h.origins = newOrigins(root, h.settings.Origins)
-	config.Bind(root, &h.reading)
 	var err error
 	if h.addressPath, err = field.Parse(h.settings.AddressField, field.V2); err != nil {
 		root.Fail("http.address.field", err)
@@ -80,6 +78,12 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var report function.Report
 	// A caller who hangs up must not cut short a send that others share.
 	h.serve(context.WithoutCancel(r.Context()), w, r, &report)
+	h.drain(&report)
+}
+
+// drain logs what is wrong in report, and empties it.
+func (h *Handler) drain(report *function.Report) {
+	defer func() { *report = function.Report{} }()
 	if h.Log == nil {
 		return
 	}

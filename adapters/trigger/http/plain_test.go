@@ -102,6 +102,7 @@ func TestLimits(t *testing.T) {
 	e.post(clicks, plainJSON, gzipped(deep)).has(400, "nested")
 	e.post(clicks, v2JSON, gzipped(`{"records":[{"value":`+deep+`}]}`)).has(400)
 	e.holds("clicks")
+	start(t, "input.max.row.bytes=2000").post(clicks, v2JSON, `{"records":[{"value":`+long(2000)+`}]}`).has(413, "input.max.row.bytes")
 	e.post(clicks, jsonLines, strings.Repeat("{}\n", 100)).has(200)
 }
 

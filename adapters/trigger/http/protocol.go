@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-faster/jx"
 
+	"github.com/sluice/sluice/adapters/files"
 	"github.com/sluice/sluice/core/pipeline"
 	"github.com/sluice/sluice/core/record"
 )
@@ -29,6 +30,10 @@ func (x *exchange) addProxyRecord(ctx context.Context, r *proxyRecord, place pip
 	pin(&in.Meta, r.partition)
 	if r.timestamp != record.None {
 		in.Timestamp = r.timestamp
+	}
+	// Parsed JSON can take many times its size, so it has the bound of a file's row.
+	if size := len(r.key.data) + len(r.value.data) + len(r.headers); size > x.reading.MaxRowBytes {
+		return x.add(ctx, &files.TooLongError{Size: int64(size), Limit: int64(x.reading.MaxRowBytes)})
 	}
 	err := x.setParts(r.key, r.value)
 	if err == nil {

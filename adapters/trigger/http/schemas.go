@@ -70,9 +70,13 @@ func (x *exchange) findSchema(ctx context.Context, ref schemaRef, side record.Si
 	if s, ok := x.schemas.found.Get(query); ok && (s.expires.IsZero() || time.Now().Before(s.expires)) {
 		return s, nil
 	}
+	if err, ok := x.schemaErrors[query]; ok {
+		return nil, err
+	}
 	s, err := x.fetchSchema(ctx, query)
 	if err != nil {
-		return nil, registryFailure(err)
+		x.schemaErrors[query] = registryFailure(err)
+		return nil, x.schemaErrors[query]
 	}
 	s.reader = avrocodec.NewSchema(s.Document)
 	x.schemas.found.Put(query, s)

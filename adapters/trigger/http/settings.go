@@ -35,6 +35,9 @@ type TokenSettings struct {
 // BindSettings reads the settings, and records their problems in the config.
 func BindSettings(root config.Section) (s Settings) {
 	config.Bind(root, &s)
+	for _, registryClients := range []string{"http.connect.timeout.ms", "http.read.timeout.ms"} {
+		root.Lookup(registryClients)
+	}
 	// A misspelt http.tokens would leave the endpoint open.
 	root.Sub("http").RefuseUnread("the HTTP endpoint")
 	s.BasePath = strings.TrimSuffix("/"+strings.Trim(s.BasePath, "/"), "/")

@@ -29,6 +29,7 @@ var errUnauthenticated = &failure{status: http.StatusUnauthorized, code: codeUna
 
 // tokens checks callers against a secret that may change.
 type tokens struct {
+	// config is the last that gave tokens. An older one could bring a withdrawn token back.
 	config  *config.Config
 	current atomic.Pointer[tokenSet]
 	reading singleflight.Group
@@ -90,8 +91,11 @@ func tokenOf(r *http.Request) string {
 // refresh reads the tokens again. While their store is down or slow, the last ones stand.
 func (t *tokens) refresh(ctx context.Context) *tokenSet {
 	done := t.reading.DoChan("", func() (any, error) {
-		set, ok := readTokens(t.config.Fresh())
-		if !ok {
+		fresh := t.config.Fresh()
+		set, ok := readTokens(fresh)
+		if ok {
+			t.config = fresh
+		} else {
 			set.digests = t.current.Load().digests
 		}
 		t.current.Store(set)

@@ -65,6 +65,7 @@ func (s *stream) Read(p []byte) (int, error) {
 	if len(s.pending) > 0 {
 		s.settle()
 		_ = connection.Flush()
+		s.drain(s.report)
 	}
 	if s.unfinished > s.settings.MaxBody {
 		return 0, s.bodyTooLarge()
