@@ -18,9 +18,9 @@ const forwardedFor = "X-Forwarded-For"
 
 var errNoPlaceForAddress = errors.New("is not an object, so it has no place for http.address.field")
 
-// callerAddress returns who sent r, or null. Each trusted proxy has added its own
+// callerAddress returns who sent r, or "". Each trusted proxy has added its own
 // peer to the end of X-Forwarded-For; whatever is before those, the caller wrote.
-func callerAddress(r *http.Request, trustedProxies int) record.Value {
+func callerAddress(r *http.Request, trustedProxies int) string {
 	text := r.RemoteAddr
 	if trustedProxies > 0 {
 		// A shorter list has gone round a proxy, so nothing in it can be believed.
@@ -30,9 +30,9 @@ func callerAddress(r *http.Request, trustedProxies int) record.Value {
 	}
 	address, err := geo.ParseAddress(text)
 	if err != nil {
-		return record.Value{}
+		return ""
 	}
-	return record.PlainString(address.Unmap().WithZone("").String())
+	return address.Unmap().WithZone("").String()
 }
 
 func forwardedHops(h http.Header) []string {
@@ -44,7 +44,7 @@ func forwardedHops(h http.Header) []string {
 type addressStamp struct {
 	codec.Decoder
 	path    field.Path
-	address record.Value
+	address string
 }
 
 func (s *addressStamp) Decode(ctx context.Context, a *record.Arena, meta *record.Meta, data []byte) (record.Value, error) {
@@ -61,7 +61,10 @@ func (s *addressStamp) Decode(ctx context.Context, a *record.Arena, meta *record
 			v = v.WithFields(slices.Delete(a.CloneFields(v.Fields(), 0), i, i+1))
 		}
 	}
-	address := s.address
+	var address record.Value
+	if s.address != "" {
+		address = record.String(s.address)
+	}
 	if v.Schema() != nil {
 		address = address.WithSchema(record.Optional(record.KindString))
 	}

@@ -36,11 +36,9 @@ type exchange struct {
 	rows           files.Chunk
 	proxyRecords   []proxyRecord
 
-	worker   *pipeline.Worker
+	gate     *Gate
 	codecs   [2]*sideCodecs // by side
 	objects  codec.Decoder  // of plain JSON
-	stamp    addressStamp
-	guard    routingGuard
 	input    pipeline.Input
 	scratch  record.Arena // holds what input borrows
 	batch    pipeline.Batch
@@ -56,6 +54,10 @@ type call struct {
 	report    *function.Report
 	topic     string
 	replyType string
+	// address is the caller's, if the pipeline wants it.
+	address string
+	// These are for the dead letters of the REST Proxy's protocol.
+	jsonErrorHeaders, otherErrorHeaders []record.Header
 	// now is the records' timestamp, unless they bring one.
 	now int64
 	// batchBytes is the size of the batch's messages.
@@ -75,17 +77,27 @@ type outcome struct {
 
 func (x *exchange) begin(ctx context.Context, h *Handler, w http.ResponseWriter, r *http.Request, report *function.Report) {
 	if x.Handler == nil {
-		x.Handler, x.worker, x.schemaErrors = h, h.pipeline.NewWorker(), map[schemaQuery]error{}
+		x.Handler, x.gate, x.schemaErrors = h, NewGate(h.pipeline, h.settings), map[schemaQuery]error{}
 		x.codecs[record.KeySide], x.codecs[record.ValueSide] = x.newSideCodecs(record.KeySide), x.newSideCodecs(record.ValueSide)
-		x.guard.allowed, x.stamp.path = h.topics, h.addressPath
-		x.worker.Trace, x.worker.Permit = x.guard.trace, x.guard.permit
 	}
 	x.call = call{ResponseWriter: w, ctx: ctx, request: r, report: report, replyType: replyTypeFor(r)}
 	x.reply.Reset()
 	x.emptyBatch()
-	if !x.addressPath.IsZero() {
-		x.stamp.address = callerAddress(r, x.settings.TrustedProxies)
+	if !x.settings.addressPath.IsZero() {
+		x.address = callerAddress(r, x.settings.TrustedProxies)
 	}
+}
+
+// errorHeaders returns what a dead letter needs to be replayed. Without a layout, it cannot be.
+func (x *exchange) errorHeaders(layout *files.Layout) []record.Header {
+	if x.pipeline.DeadLetterTopic == "" {
+		return nil
+	}
+	headers := []record.Header{{Key: HeaderCaller, Value: []byte(x.address)}}
+	if layout != nil {
+		headers = append(headers, layout.Header())
+	}
+	return headers
 }
 
 func (x *exchange) emptyBatch() {
@@ -116,10 +128,9 @@ func (x *exchange) add(ctx context.Context, unreadable error) (err error) {
 	}
 	first, rejected := len(x.batch.Messages), len(x.batch.Rejected)
 	if unreadable != nil {
-		err = x.worker.Reject(ctx, &x.input, unreadable, &x.batch)
+		err = x.gate.worker.Reject(ctx, &x.input, unreadable, &x.batch)
 	} else {
-		x.input.ValueDecoder = x.stamped(x.input.ValueDecoder)
-		err = x.worker.Process(ctx, &x.input, &x.batch)
+		err = x.gate.Process(ctx, &x.input, x.address, &x.batch)
 	}
 	if err == nil {
 		err = x.checkPartitions(ctx, x.batch.Messages[first:])
@@ -163,14 +174,6 @@ func (x *exchange) checkGrowth() error {
 		return tooLarge("the records come to", 2*x.settings.MaxDecompressed, "bytes", "http.max.decompressed.bytes")
 	}
 	return nil
-}
-
-func (x *exchange) stamped(decoder codec.Decoder) codec.Decoder {
-	if x.addressPath.IsZero() {
-		return decoder
-	}
-	x.stamp.Decoder = decoder
-	return &x.stamp
 }
 
 // send delivers the batch. A failure also goes into the outcomes of the records

@@ -5,6 +5,7 @@ package httptrigger
 
 import (
 	"context"
+	"errors"
 	"log"
 	"net/http"
 	"sync"
@@ -14,9 +15,12 @@ import (
 	"github.com/sluice/sluice/adapters/function"
 	"github.com/sluice/sluice/adapters/kafka"
 	"github.com/sluice/sluice/adapters/wiring"
-	"github.com/sluice/sluice/core/field"
 	"github.com/sluice/sluice/core/pipeline"
 )
+
+// maxRecordBytes stands in for input.max.row.bytes, unless that is set. Dense JSON
+// takes 70 times its size once parsed, and callers are less trusted than files.
+const maxRecordBytes = 2 << 20
 
 // Handler produces requests to Kafka through a pipeline. It is an [http.Handler]
 // and a [function.Handler], and is safe for concurrent use.
@@ -32,10 +36,9 @@ type Handler struct {
 	schemas  *schemas
 	mux      *http.ServeMux
 
-	topics      allowedTopics
-	tokens      *tokens // nil lets everyone in
-	origins     origins
-	addressPath field.Path
+	topics  allowedTopics
+	tokens  *tokens // nil lets everyone in
+	origins origins
 	// verbatim is set where the config asks for nothing, so that the REST Proxy's
 	// formats give the bytes that it would write.
 	verbatim bool
@@ -49,17 +52,20 @@ func New(ctx context.Context, setup *wiring.Setup) (*Handler, error) {
 	root := setup.Config.Root()
 	h := &Handler{settings: BindSettings(root), reading: files.Bind(setup.Config), tokens: newTokens(setup.Config), mux: newMux()}
 	h.origins = newOrigins(root, h.settings.Origins)
-	var err error
-	if h.addressPath, err = field.Parse(h.settings.AddressField, field.V2); err != nil {
-		root.Fail("http.address.field", err)
+	if !root.Has("input.max.row.bytes") {
+		h.reading.MaxRowBytes = maxRecordBytes
 	}
 	h.pipeline, _ = setup.Pipeline(ctx, pipeline.Source) // its problems are reported with ours
-	h.topics = newAllowedTopics(root, h.pipeline, h.settings.Topics)
+	if h.topics = newAllowedTopics(h.pipeline, h.settings); len(h.topics.patterns) == 0 {
+		root.Fail("topic", errors.New("is required: name the topic that callers may write, or list several in http.topics"))
+	} else if err := pipeline.CheckTopic(h.pipeline.Topic); err != nil && h.pipeline.Topic != "" {
+		root.Fail("topic", err)
+	}
 	h.schemas = newSchemas(setup)
 	if err := setup.Config.Err(); err != nil {
 		return nil, err
 	}
-	h.verbatim = len(h.pipeline.Steps) == 0 && !h.pipeline.Key.Writer.Named && !h.pipeline.Value.Writer.Named && h.addressPath.IsZero()
+	h.verbatim = len(h.pipeline.Steps) == 0 && !h.pipeline.Key.Writer.Named && !h.pipeline.Value.Writer.Named && h.settings.addressPath.IsZero()
 	h.cluster, h.producer = setup.Cluster(), setup.Cluster().NewProducer()
 	return h, nil
 }

@@ -87,10 +87,7 @@ func (x *exchange) addRows(ctx context.Context, reader *files.Reader, partition 
 	if text := x.request.Header.Get(x.settings.KeyHeader); text != "" {
 		key = record.BytesOf(text)
 	}
-	var errorHeaders []record.Header
-	if x.pipeline.DeadLetterTopic != "" {
-		errorHeaders = []record.Header{layout.Header()}
-	}
+	errorHeaders := x.errorHeaders(&layout)
 	for {
 		end := reader.Read(&x.rows)
 		for i := range x.rows.Rows {

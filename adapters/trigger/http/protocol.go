@@ -31,7 +31,13 @@ func (x *exchange) addProxyRecord(ctx context.Context, r *proxyRecord, place pip
 	if r.timestamp != record.None {
 		in.Timestamp = r.timestamp
 	}
-	// Parsed JSON can take many times its size, so it has the bound of a file's row.
+	if x.otherErrorHeaders == nil {
+		x.otherErrorHeaders, x.jsonErrorHeaders = x.errorHeaders(nil), x.errorHeaders(&files.Layout{Format: files.FormatJSON})
+	}
+	// A replay takes any key for text.
+	if in.ErrorHeaders = x.otherErrorHeaders; r.value.format == formatJSON && (r.key.isNull() || r.key.format == formatString) {
+		in.ErrorHeaders = x.jsonErrorHeaders
+	}
 	if size := len(r.key.data) + len(r.value.data) + len(r.headers); size > x.reading.MaxRowBytes {
 		return x.add(ctx, &files.TooLongError{Size: int64(size), Limit: int64(x.reading.MaxRowBytes)})
 	}

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/core/config"
+	"github.com/sluice/sluice/core/field"
+	"github.com/sluice/sluice/core/pipeline"
 )
 
 // Settings are the endpoint's settings, which are properties of the pipeline.
@@ -25,6 +27,8 @@ type Settings struct {
 	MaxDecompressed int64         `config:"http.max.decompressed.bytes" default:"33554432" min:"1" doc:"The largest body after gunzip. A request's records may grow to twice this in the pipeline."`
 	MaxRecords      int           `config:"http.max.records" default:"50000" min:"1" doc:"The most records in a request."`
 	MaxEntries      int           `config:"http.max.batch.entries" default:"10" min:"1" doc:"The most entries in a records:batch request."`
+
+	addressPath field.Path
 }
 
 // TokenSettings are read again while the endpoint runs, so that a secret can be rotated.
@@ -40,6 +44,15 @@ func BindSettings(root config.Section) (s Settings) {
 	}
 	// A misspelt http.tokens would leave the endpoint open.
 	root.Sub("http").RefuseUnread("the HTTP endpoint")
+	for _, pattern := range s.Topics {
+		if err := pipeline.CheckTopic(strings.ReplaceAll(pattern, "*", "t")); err != nil {
+			root.Fail("http.topics", err)
+		}
+	}
+	var err error
+	if s.addressPath, err = field.Parse(s.AddressField, field.V2); err != nil {
+		root.Fail("http.address.field", err)
+	}
 	s.BasePath = strings.TrimSuffix("/"+strings.Trim(s.BasePath, "/"), "/")
 	return s
 }
