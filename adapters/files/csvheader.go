@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -24,7 +25,13 @@ func (t *text) openCSV(settings Settings) error {
 		rowsNeeded++
 	}
 	// A stream is judged by what it has sent when its first row could be passed on.
-	err := t.await(func([]byte) bool { return !t.stream || len(t.sampleWith(Dialect{Delimiter: ','}).rows) >= rowsNeeded })
+	err := t.await(func(head []byte) bool {
+		d := Dialect{Delimiter: byte(cmp.Or(settings.Delimiter, ',')), Quote: byte(settings.Quote)}
+		if first := bytes.IndexAny(head, ",;\t|"); first >= 0 && settings.Delimiter == 0 {
+			d.Delimiter = head[first]
+		}
+		return !t.stream || len(t.sampleWith(d).rows) >= rowsNeeded
+	})
 	if err != nil {
 		return err
 	}
@@ -66,7 +73,7 @@ func (t *text) openCSV(settings Settings) error {
 		names = settings.Columns
 	}
 	if len(names) > maxColumns {
-		return &lineError{fmt.Errorf("there are %d columns, and the limit is %d", len(names), maxColumns), first.Line}
+		return &lineError{fmt.Errorf("there are more than %d columns", maxColumns), first.Line}
 	}
 	t.layout.Columns = columnNames(names)
 	for settings.Header && t.layout.Optional < len(names) && strings.TrimSpace(names[len(names)-1-t.layout.Optional]) == "" {

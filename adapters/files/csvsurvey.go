@@ -1,6 +1,7 @@
 package files
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -33,6 +34,7 @@ type shape struct {
 	reach      int  // cells up to the last of those
 	numbers    bool // whether a cell starts as a number or a date does
 	malformed  bool
+	oddQuotes  bool // it may be a piece of a quoted cell, cut out by the wrong delimiter
 	afterEmpty bool
 }
 
@@ -49,8 +51,10 @@ func (t *text) sampleWith(d Dialect) *sample {
 		empty := d.isEmpty(row.Data)
 		if !empty {
 			texts, err := cells.cells(row.Data)
-			s.rows = append(s.rows, shape{line: row.Line, cells: texts, malformed: err != nil && !errors.Is(err, errEncoding), afterEmpty: afterEmpty})
-			s.rows[len(s.rows)-1].measure()
+			r := shape{line: row.Line, cells: texts, afterEmpty: afterEmpty, malformed: err != nil && !errors.Is(err, errEncoding)}
+			r.oddQuotes = d.Quote != 0 && bytes.Count(row.Data, []byte{d.Quote})%2 == 1
+			r.measure()
+			s.rows = append(s.rows, r)
 		}
 		afterEmpty = empty
 	}
@@ -69,6 +73,8 @@ func (r *shape) measure() {
 		}
 	}
 }
+
+func hasNumbers(r shape) bool { return r.numbers }
 
 func isNumeric(cell string) bool {
 	return strings.ContainsAny(cell, "0123456789") && strings.Trim(cell, "0123456789+-.,:/%$€£ TZ") == ""
@@ -130,12 +136,15 @@ func (s *sample) findHeader() {
 	width, filled, reach := s.usualWidth(), 0, 0
 	for i := 1; i < min(len(s.rows), maxTitleRows+1); i++ {
 		above, r := s.rows[i-1], s.rows[i]
+		if above.oddQuotes || r.oddQuotes {
+			return
+		}
 		filled, reach = max(filled, above.filled), max(reach, above.reach)
 		if len(r.cells) != width || r.filled <= filled || r.reach <= reach || r.malformed {
 			continue
 		}
 		padded := len(above.cells) == width
-		overData := !r.numbers && slices.ContainsFunc(s.rows[i+1:], func(r shape) bool { return r.numbers })
+		overData := !r.numbers && slices.ContainsFunc(s.rows[i+1:], hasNumbers)
 		switch {
 		case r.numbers:
 			if filled == 1 && (r.afterEmpty || !padded) && !isNumeric(r.cells[0]) { // years as names
@@ -167,14 +176,16 @@ func (t *text) looksLikeCSV(settings Settings) bool {
 	if settings.Delimiter != 0 || settings.Columns != nil || settings.SkipLines != nil || !settings.Header {
 		return true
 	}
-	settings.Trim = new(false)
 	s, _ := t.survey(settings) // a doubt is raised when the file is opened as CSV
 	if s.fitting < 2 || s.fitting*3 < (len(s.rows)-s.header)*2 {
 		return false
 	}
 	const mostWords = 5
 	header := s.rows[s.header]
+	if s.Trim && !slices.ContainsFunc(s.rows, hasNumbers) { // as in "Hello, world"
+		return false
+	}
 	return !header.numbers && !slices.ContainsFunc(header.cells, func(name string) bool {
-		return !isUnpadded(name) || strings.Count(name, " ") >= mostWords || strings.ContainsAny(name, `="{`) || name != "" && isNumeric(name[:1])
+		return strings.Count(name, " ") >= mostWords || strings.ContainsAny(name, `="{`) || name != "" && isNumeric(name[:1])
 	})
 }

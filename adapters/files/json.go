@@ -19,10 +19,11 @@ var (
 // looksLikeJSON tells JSON from text such as "[2020-09-24 20:45] info" and "{main} started".
 func looksLikeJSON(head []byte) bool {
 	head = bytes.TrimLeft(head, jsonSpace)
+	objects := bytes.Count(head, []byte("\n{\""))
 	if len(head) == 0 || head[0] != '{' && head[0] != '[' {
-		return false
+		return objects > 0 && 2*objects >= bytes.Count(head, []byte{'\n'}) // JSON lines whose first is bad
 	}
-	if rest := bytes.TrimLeft(head[1:], jsonSpace); len(rest) == 0 || rest[0] == '"' || rest[0] == '{' || bytes.Contains(head, []byte("\n{\"")) {
+	if rest := bytes.TrimLeft(head[1:], jsonSpace); len(rest) == 0 || rest[0] == '"' || rest[0] == '{' || objects > 0 {
 		return true
 	}
 	values := json.NewDecoder(bytes.NewReader(head))

@@ -10,6 +10,9 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/sluice/sluice/core/codec"
+	"github.com/sluice/sluice/core/codec/avrocodec/avsc"
+	"github.com/sluice/sluice/core/codec/avrocodec/datum"
+	"github.com/sluice/sluice/core/codec/avrocodec/mapping"
 	"github.com/sluice/sluice/core/codec/jsoncodec"
 	"github.com/sluice/sluice/core/pipeline"
 	"github.com/sluice/sluice/core/record"
@@ -31,6 +34,20 @@ type Layout struct {
 	EmptyAsNull bool `json:"emptyAsNull,omitempty"`
 	// TitleLines is how many lines above the header were taken for a title.
 	TitleLines int64 `json:"-"`
+
+	// Schema is the Avro schema of the rows of an Avro or a Parquet file.
+	Schema  json.RawMessage `json:"schema,omitempty"`
+	avro    *avsc.Document
+	connect *record.Schema
+}
+
+// AvroLayout returns the layout of rows that are Avro data with the given schema.
+func AvroLayout(format, schema string) (Layout, error) {
+	document, err := avsc.Parse(schema)
+	if err != nil {
+		return Layout{}, fmt.Errorf("its schema: %w", err)
+	}
+	return Layout{Format: format, Schema: []byte(schema), avro: document, connect: mapping.ToConnect(document, mapping.Options{MetaData: true})}, nil
 }
 
 // NewDecoder returns a decoder of rows for one worker.
@@ -40,6 +57,8 @@ func (l Layout) NewDecoder() codec.Decoder {
 		return &csvDecoder{newCellReader(l.Dialect, l.EmptyAsNull), l.Columns, len(l.Columns) - l.Optional}
 	case FormatJSON:
 		return new(jsonDecoder)
+	case FormatAvro, FormatParquet:
+		return avroDecoder{l.avro.Root, l.connect}
 	default:
 		return lineDecoder{}
 	}
@@ -47,7 +66,7 @@ func (l Layout) NewDecoder() codec.Decoder {
 
 // Header returns the header that [DeadLetterDecoder] reads.
 func (l Layout) Header() record.Header {
-	text, _ := json.Marshal(l) // it has only plain fields
+	text, _ := json.Marshal(l) // its schema has been parsed
 	return record.Header{Key: HeaderLayout, Value: text}
 }
 
@@ -61,6 +80,12 @@ func DeadLetterDecoder(header []byte, settings Settings) (codec.Decoder, error) 
 	switch l.Format {
 	case FormatLines, FormatJSON, FormatCSV:
 		return recoder{l.NewDecoder(), settings.Encoding}, nil
+	case FormatAvro, FormatParquet:
+		l, err := AvroLayout(l.Format, string(l.Schema))
+		if err != nil {
+			return nil, fmt.Errorf("the header %s: %w", HeaderLayout, err)
+		}
+		return l.NewDecoder(), nil
 	default:
 		return nil, errors.New("the header " + HeaderLayout + " names a format that this version cannot read")
 	}
@@ -96,5 +121,15 @@ func (d *jsonDecoder) Decode(_ context.Context, a *record.Arena, _ *record.Meta,
 	if err != nil && !utf8.Valid(data) {
 		err = errEncoding
 	}
+	return v, err
+}
+
+type avroDecoder struct {
+	avro    *avsc.Type
+	connect *record.Schema
+}
+
+func (d avroDecoder) Decode(_ context.Context, a *record.Arena, _ *record.Meta, data []byte) (record.Value, error) {
+	v, _, err := datum.Decode(a, d.avro, d.connect, data)
 	return v, err
 }

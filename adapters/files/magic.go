@@ -10,22 +10,18 @@ import (
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/sluice/sluice/core/record"
 )
 
-// maxZstdWindow is the most memory that a zstd stream may ask for. It is the zstd command's own limit.
-const maxZstdWindow = 128 << 20
-
 // signature is how a kind of file starts. In magic, ? is any byte.
 type signature struct {
 	name, magic string
-	unpack      func(io.Reader) (io.ReadCloser, error)
+	unpack      func(io.Reader) (io.Reader, error)
 }
 
 var signatures = []signature{
-	{"gzip", "\x1f\x8b", func(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) }},
+	{"gzip", "\x1f\x8b", func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) }},
 	{"zstd", "\x28\xb5\x2f\xfd", unpackZstd},
 	{"zstd", "?\x2a\x4d\x18", unpackZstd}, // a skippable frame, as pzstd writes first
 	{"bzip2", "BZh?1AY&SY", unpackBzip2},
@@ -38,15 +34,9 @@ var signatures = []signature{
 	{"lz4", "\x04\x22\x4d\x18", nil},
 }
 
-func unpackZstd(r io.Reader) (io.ReadCloser, error) {
-	d, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
-	if err != nil {
-		return nil, err
-	}
-	return d.IOReadCloser(), nil
-}
+func unpackZstd(r io.Reader) (io.Reader, error) { return newZstd(r) }
 
-func unpackBzip2(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(bzip2.NewReader(r)), nil }
+func unpackBzip2(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil }
 
 // identify returns the signature that in starts with, or none. It waits for no byte that it does not need.
 func identify(in *bufio.Reader) (signature, error) {
@@ -73,19 +63,19 @@ func IsCompressed(data []byte) bool {
 	return kind.unpack != nil
 }
 
-func (s signature) open(packed io.Reader) (io.ReadCloser, error) {
+func (s signature) open(packed io.Reader) (io.Reader, error) {
 	r, err := s.unpack(bufio.NewReaderSize(packed, 32<<10))
 	return archive{r, s.name}, Damaged(s.name, err)
 }
 
 // archive is a decompressor whose errors say what they mean.
 type archive struct {
-	io.ReadCloser
+	io.Reader
 	name string
 }
 
 func (a archive) Read(p []byte) (int, error) {
-	n, err := a.ReadCloser.Read(p)
+	n, err := a.Reader.Read(p)
 	if IsEnd(err) {
 		return n, err
 	}

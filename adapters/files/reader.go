@@ -11,6 +11,7 @@ import (
 	"io"
 	"iter"
 	"os"
+	"slices"
 
 	"github.com/sluice/sluice/core/pipeline"
 )
@@ -78,7 +79,19 @@ type Chunk struct {
 }
 
 // Full reports whether the chunk has as many rows as are worth working on at once.
-func (c *Chunk) Full() bool { return len(c.Rows) >= chunkRows }
+func (c *Chunk) Full() bool { return len(c.Rows) >= chunkRows || len(c.Buffer) >= chunkBytes }
+
+// Add copies a row of a binary format into the chunk.
+func (c *Chunk) Add(number int64, data []byte, limit int) {
+	row := Row{End: Position{Rows: number}}
+	if len(data) > limit {
+		row.Err = &TooLongError{int64(len(data)), int64(limit)}
+	} else {
+		c.Buffer = append(slices.Grow(c.Buffer, 1), data...) // even a row of no bytes is not null
+		row.Data = c.Buffer[len(c.Buffer)-len(data):]
+	}
+	c.Rows = append(c.Rows, row)
+}
 
 // Splitter finds the rows of one format.
 type Splitter interface {
@@ -99,29 +112,26 @@ type Reader struct {
 	name     string
 	stream   bool
 	from     Position
-	release  func()
 }
 
 // Open reads the start of src, and works out its compression and format. The
 // function parquet may be nil. Errors, here and later, name the file.
 func Open(src Source, settings Settings, parquet OpenParquet) (_ *Reader, err error) {
-	r := &Reader{name: src.Name, stream: src.Size == 0, release: func() {}}
-	if r.splitter, err = r.open(src, settings, parquet); err != nil {
-		r.Close()
+	r := &Reader{name: src.Name, stream: src.Size == 0}
+	if r.splitter, err = openSplitter(src, settings, parquet); err != nil {
 		return nil, r.named(err)
 	}
 	return r, nil
 }
 
-func (r *Reader) open(src Source, settings Settings, parquet OpenParquet) (Splitter, error) {
+func openSplitter(src Source, settings Settings, parquet OpenParquet) (Splitter, error) {
 	in := bufio.NewReaderSize(src.Reader, 16)
 	kind, err := identify(in)
 	if err == nil && kind.unpack != nil {
-		var unpacked io.ReadCloser
+		var unpacked io.Reader
 		if unpacked, err = kind.open(in); err != nil {
 			return nil, err
 		}
-		r.release = func() { _ = unpacked.Close() } // it only frees memory
 		in = bufio.NewReaderSize(unpacked, 16)
 		src.Reader = in
 		kind, err = identify(in)
@@ -133,15 +143,14 @@ func (r *Reader) open(src Source, settings Settings, parquet OpenParquet) (Split
 		return openText(in, src, settings)
 	case settings.Format != FormatAuto && settings.Format != kind.name:
 		return nil, fmt.Errorf("holds %s, but input.format is %s", cmp.Or(kind.name, "text or nothing"), settings.Format)
+	case kind.name == FormatAvro:
+		return openAvro(in, settings)
 	case kind.name == FormatParquet && parquet != nil:
 		return parquet(src, settings)
 	default:
-		return nil, fmt.Errorf("holds %s, which cannot be read here; send CSV, JSON or lines, plain or in gzip, zstd or bzip2", kind.name)
+		return nil, fmt.Errorf("holds %s, which cannot be read here; save it as CSV or JSON, plain or in gzip, zstd or bzip2", kind.name)
 	}
 }
-
-// Close frees the reader's memory. It does not close the source.
-func (r *Reader) Close() { r.release() }
 
 // Layout says how the file's rows are decoded.
 func (r *Reader) Layout() Layout { return r.splitter.Layout() }
@@ -167,7 +176,7 @@ func (r *Reader) Resume(p Position) error {
 // Read replaces c's rows by the next ones, and waits for more input only while it
 // has none. The error is [io.EOF] at the end; with any error, c may still hold rows.
 func (r *Reader) Read(c *Chunk) error {
-	c.Rows = c.Rows[:0]
+	c.Rows, c.Buffer = c.Rows[:0], c.Buffer[:0]
 	err := r.splitter.Split(c)
 	if len(c.Rows) > 0 && c.Rows[0].End.Rows <= r.from.Rows {
 		done := min(int(r.from.Rows-c.Rows[0].End.Rows+1), len(c.Rows))

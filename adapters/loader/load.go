@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/adapters/files"
+	"github.com/sluice/sluice/adapters/files/parquet"
 	"github.com/sluice/sluice/adapters/s3"
 	"github.com/sluice/sluice/core/ordered"
 	"github.com/sluice/sluice/core/pipeline"
@@ -94,11 +95,10 @@ func (l *load) unopened(ctx, pause context.Context, cause error) error {
 }
 
 func (l *load) pump(ctx, pause context.Context) error {
-	rows, err := files.Open(files.Source{Reader: l.object, Name: l.job.String(), Size: l.object.Size}, l.input, nil)
+	rows, err := files.Open(files.Source{Reader: l.object, Name: l.job.String(), Size: l.object.Size}, l.input, parquet.Open)
 	if err != nil {
 		return err
 	}
-	defer rows.Close()
 	if err := rows.Resume(l.sent.Position); err != nil {
 		return err
 	}

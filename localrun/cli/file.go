@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/sluice/sluice/adapters/files"
+	"github.com/sluice/sluice/adapters/files/parquet"
 )
 
 // readRows opens the FILE of a command line, where "" and "-" are standard input, and calls use with its rows.
@@ -17,11 +18,10 @@ func (a *app) readRows(path string, settings files.Settings, use func(*files.Rea
 		}
 		defer file.Close()
 	}
-	rows, err := files.Open(files.SourceOf(file), settings, nil)
+	rows, err := files.Open(files.SourceOf(file), settings, parquet.Open)
 	if err != nil {
 		return err
 	}
-	defer rows.Close()
 	if note := rows.Note(); note != "" {
 		fmt.Fprintln(a.stderr, "sluice:", note)
 	}

@@ -26,7 +26,6 @@ func Stream(ctx context.Context, p *pipeline.Pipeline, in files.Source, printer 
 	if err != nil {
 		return err
 	}
-	defer lines.Close()
 	return pump(ctx, p, lines, printer, func(f *files.Feeder) {
 		f.Input.Partition, f.Input.ValueDecoder, f.Input.ErrorHeaders = 0, nil, nil
 		var parser recordjson.Parser

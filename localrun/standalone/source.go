@@ -115,7 +115,6 @@ func (s *source) pump(ctx context.Context, src files.Source, f *follower) error 
 	if err != nil {
 		return err
 	}
-	defer reader.Close()
 	if p := s.start; f != nil && f.holds(p) {
 		if err := reader.Resume(files.Position{Rows: p.Rows, Offset: p.Bytes, Lines: p.Lines, InArray: p.InArray}); err != nil {
 			return err

@@ -39,7 +39,6 @@ func (x *exchange) producePlain(mediaType string, params map[string]string, part
 	if err != nil {
 		return badRequest(err.Error())
 	}
-	defer reader.Close()
 	ctx, cancel := x.startClock()
 	defer cancel()
 	if err := x.addRows(ctx, reader, partition); err != nil {
