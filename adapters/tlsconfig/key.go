@@ -1,7 +1,6 @@
 package tlsconfig
 
 import (
-	"bytes"
 	"crypto"
 	"crypto/cipher"
 	"crypto/des"
@@ -11,19 +10,13 @@ import (
 	"encoding/asn1"
 	"encoding/pem"
 	"errors"
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/youmark/pkcs8"
 )
 
-// The ways of encrypting a PKCS#8 key. Lambda's MSK trigger takes only the older two, PBES1.
-const (
-	oidPBES2         = "1.2.840.113549.1.5.13"
-	oidMD5DES        = "1.2.840.113549.1.5.3"
-	oidSHA1TripleDES = "1.2.840.113549.1.12.1.3"
-)
+// oidMD5DES is PBES1, the only encryption that Lambda's MSK trigger takes in a secret's key.
+const oidMD5DES = "1.2.840.113549.1.5.3"
 
 var errDamagedKey = errors.New("holds a private key that is damaged, or is not RSA, ECDSA or Ed25519")
 
@@ -69,46 +62,43 @@ func openPKCS8(der []byte, password string) (crypto.PrivateKey, error) {
 	if _, err := asn1.Unmarshal(der, &locked); err != nil || len(locked.Data) == 0 || len(locked.Data)%des.BlockSize != 0 {
 		return nil, errDamagedKey
 	}
-	scheme := locked.Scheme.Algorithm.String()
-	if scheme == oidPBES2 {
-		key, _, err := pkcs8.ParsePrivateKey(der, []byte(password))
-		if err != nil && (password == "" || strings.Contains(err.Error(), "incorrect password")) {
-			return nil, errWrongPassword
-		}
-		return key, err
+	if locked.Scheme.Algorithm.String() == oidMD5DES {
+		return openMD5DES(locked.Scheme.Parameters.FullBytes, locked.Data, password)
 	}
-	block, iv, err := pbes1(scheme, locked.Scheme.Parameters.FullBytes, password)
+	key, err := unshroud(der, password)
+	if err == nil {
+		return key, nil
+	}
+	// This library has PBES2 with Triple DES or scrypt too, but misreads the PBES2 that Java writes.
+	key, _, other := pkcs8.ParsePrivateKey(der, []byte(password))
+	switch {
+	case other == nil:
+		return key, nil
+	case strings.Contains(err.Error(), "supported") && strings.Contains(other.Error(), "supported"):
+		return nil, errors.New("holds a key that is encrypted in a way that sluice cannot read; convert it with openssl pkcs8 -topk8 -v2 aes256")
+	default:
+		return nil, errWrongPassword
+	}
+}
+
+// openMD5DES is RFC 8018's section 6.1, which neither library has.
+func openMD5DES(parameters, data []byte, password string) (crypto.PrivateKey, error) {
+	var p struct {
+		Salt       []byte
+		Iterations int32
+	}
+	if _, err := asn1.Unmarshal(parameters, &p); err != nil {
+		return nil, errDamagedKey
+	}
+	derived := md5.Sum(append([]byte(password), p.Salt...))
+	for range p.Iterations - 1 {
+		derived = md5.Sum(derived[:])
+	}
+	block, err := des.NewCipher(derived[:des.BlockSize])
 	if err != nil {
 		return nil, err
 	}
-	plain := make([]byte, len(locked.Data))
-	cipher.NewCBCDecrypter(block, iv).CryptBlocks(plain, locked.Data)
+	plain := make([]byte, len(data))
+	cipher.NewCBCDecrypter(block, derived[des.BlockSize:]).CryptBlocks(plain, data)
 	return parseDecrypted(plain[:max(len(plain)-int(plain[len(plain)-1]), 0)])
-}
-
-// pbes1 derives a cipher as RFC 8018 section 6.1 does, or RFC 7292 appendix C.
-func pbes1(scheme string, parameters []byte, password string) (block cipher.Block, iv []byte, err error) {
-	const mostIterations = 10_000_000
-	var p struct {
-		Salt       []byte
-		Iterations int
-	}
-	if _, err := asn1.Unmarshal(parameters, &p); err != nil || p.Iterations < 1 || p.Iterations > mostIterations {
-		return nil, nil, errDamagedKey
-	}
-	switch scheme {
-	case oidMD5DES:
-		derived := slices.Concat([]byte(password), p.Salt)
-		for range p.Iterations {
-			sum := md5.Sum(derived)
-			derived = bytes.Clone(sum[:])
-		}
-		block, err = des.NewCipher(derived[:des.BlockSize])
-		return block, derived[des.BlockSize:], err
-	case oidSHA1TripleDES:
-		block, err = des.NewTripleDESCipher(derive(forKey, password, p.Salt, p.Iterations, 3*des.BlockSize))
-		return block, derive(forIV, password, p.Salt, p.Iterations, des.BlockSize), err
-	default:
-		return nil, nil, fmt.Errorf("holds a key encrypted by %s, which sluice cannot read; convert it with openssl pkcs8 -topk8 -v2 aes256", scheme)
-	}
 }

@@ -5,6 +5,7 @@ import (
 	"crypto"
 	"crypto/ed25519"
 	"crypto/hmac"
+	"crypto/rand"
 	"crypto/sha1"
 	"crypto/x509"
 	"crypto/x509/pkix"
@@ -12,7 +13,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"slices"
 	"unicode/utf16"
 
 	"software.sslmate.com/src/go-pkcs12"
@@ -21,13 +21,15 @@ import (
 // go-pkcs12 opens a store of two shapes only: one key under the store's own
 // password, or certificates that keytool has marked. Users also have several keys,
 // a key with another password, and openssl -nokeys. So this file takes a store
-// apart (RFC 7292), and hands the library each encrypted part in the first shape.
+// apart (RFC 7292), and hands the library each encrypted part in the first shape,
+// with a placeholder for the key or the certificate that is missing from it.
 
 var (
 	oidData        = asn1.ObjectIdentifier{1, 2, 840, 113549, 1, 7, 1}
 	oidKeyBag      = asn1.ObjectIdentifier{1, 2, 840, 113549, 1, 12, 10, 1, 1}
 	oidShroudedBag = asn1.ObjectIdentifier{1, 2, 840, 113549, 1, 12, 10, 1, 2}
 	oidCertBag     = asn1.ObjectIdentifier{1, 2, 840, 113549, 1, 12, 10, 1, 3}
+	oidX509        = asn1.ObjectIdentifier{1, 2, 840, 113549, 1, 9, 22, 1}
 	oidSHA1        = asn1.ObjectIdentifier{1, 3, 14, 3, 2, 26}
 
 	errDamagedPKCS12 = errors.New("is not JKS, PKCS12 or PEM, or is damaged")
@@ -58,18 +60,18 @@ func (t typed) parts() (parts []typed, err error) {
 }
 
 func (s *store) addPKCS12(data []byte, password string) error {
-	var pfx struct {
+	var outer struct {
 		Version int
 		Safes   typed
 	}
-	if _, err := asn1.Unmarshal(data, &pfx); err != nil {
+	if _, err := asn1.Unmarshal(data, &outer); err != nil {
 		return errDamagedPKCS12
 	}
 	// The library checks the password, and with it the store's integrity, before the shape.
 	if _, err := pkcs12.DecodeTrustStore(data, password); errors.Is(err, pkcs12.ErrIncorrectPassword) {
 		return errWrongPassword
 	}
-	safes, err := pfx.Safes.parts()
+	safes, err := outer.Safes.parts()
 	for i := 0; err == nil && i < len(safes); i++ {
 		if safes[i].Type.Equal(oidData) {
 			err = s.addBags(safes[i])
@@ -100,11 +102,11 @@ func (s *store) addBags(safe typed) error {
 }
 
 func (s *store) addEncryptedSafe(safe typed, password string) error {
-	data, err := withPlaceholderKey(safe, password)
+	key, err := x509.MarshalPKCS8PrivateKey(placeholderKey())
 	if err != nil {
-		return errDamagedPKCS12
+		return err
 	}
-	_, first, rest, err := pkcs12.DecodeChain(data, password)
+	_, first, rest, err := pkcs12.DecodeChain(newPKCS12(password, safe, newData(newTyped(oidKeyBag, key))), password)
 	switch {
 	case errors.Is(err, pkcs12.ErrDecryption):
 		return errWrongPassword
@@ -115,67 +117,57 @@ func (s *store) addEncryptedSafe(safe typed, password string) error {
 	return nil
 }
 
-// withPlaceholderKey returns a store that holds safe, and a key that nothing uses.
-func withPlaceholderKey(safe typed, password string) ([]byte, error) {
-	key, err1 := x509.MarshalPKCS8PrivateKey(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)))
-	keySafe, err2 := newData(newTyped(oidKeyBag, key))
-	safes, err3 := newData(newTyped(safe.Type, safe.Content.Bytes), keySafe)
-	var pfx struct {
-		Version int
-		Safes   typed
-		MAC     struct {
-			Digest struct {
-				Algorithm pkix.AlgorithmIdentifier
-				Sum       []byte
-			}
-			Salt []byte
+// unshroud decrypts a PKCS#8 key, which is what a shrouded bag holds.
+func unshroud(der []byte, password string) (crypto.PrivateKey, error) {
+	blank, signer := new(x509.Certificate), placeholderKey()
+	certificate, err := x509.CreateCertificate(rand.Reader, blank, blank, signer.Public(), signer)
+	if err != nil {
+		return nil, err
+	}
+	certBag := newTyped(oidCertBag, marshal(newTyped(oidX509, marshal(certificate))))
+	key, _, _, err := pkcs12.DecodeChain(newPKCS12(password, newData(certBag, newTyped(oidShroudedBag, der))), password)
+	return key, err
+}
+
+func placeholderKey() ed25519.PrivateKey {
+	return ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
+}
+
+type pfx struct {
+	Version int
+	Safes   typed
+	MAC     struct {
+		Digest struct {
+			Algorithm pkix.AlgorithmIdentifier
+			Sum       []byte
 		}
+		Salt []byte
 	}
-	mac := hmac.New(sha1.New, derive(forMAC, password, nil, 1, sha1.Size))
-	mac.Write(safes.octets())
-	pfx.Version, pfx.Safes, pfx.MAC.Digest.Algorithm.Algorithm, pfx.MAC.Digest.Sum = 3, safes, oidSHA1, mac.Sum(nil)
-	data, err := asn1.Marshal(pfx)
-	return data, errors.Join(err1, err2, err3, err)
 }
 
-func newData(parts ...typed) (typed, error) {
-	der, err := asn1.Marshal(parts)
-	if err == nil {
-		der, err = asn1.Marshal(der)
-	}
-	return newTyped(oidData, der), err
+func newPKCS12(password string, safes ...typed) []byte {
+	p := pfx{Version: 3, Safes: newData(safes...)}
+	mac := hmac.New(sha1.New, macKey(password))
+	mac.Write(p.Safes.octets())
+	p.MAC.Digest.Algorithm.Algorithm, p.MAC.Digest.Sum = oidSHA1, mac.Sum(nil)
+	return marshal(p)
 }
 
-// What [derive] makes bytes for.
-const (
-	forKey byte = 1 + iota
-	forIV
-	forMAC
-)
-
-// derive is PKCS12's key derivation with SHA-1: RFC 7292, appendix B.2.
-func derive(purpose byte, password string, salt []byte, iterations, size int) (derived []byte) {
-	const block = sha1.BlockSize
-	fill := func(b []byte) []byte { return bytes.Repeat(b, block)[:(len(b)+block-1)/block*block] }
+// macKey is RFC 7292's appendix B.2, with no salt and one iteration.
+func macKey(password string) []byte {
+	const forMAC, block = 3, sha1.BlockSize
 	var wide []byte
 	for _, unit := range utf16.Encode([]rune(password + "\x00")) {
 		wide = binary.BigEndian.AppendUint16(wide, unit)
 	}
-	input := slices.Concat(fill([]byte{purpose}), fill(salt), fill(wide))
-	for len(derived) < size {
-		sum := sha1.Sum(input)
-		for range iterations - 1 {
-			sum = sha1.Sum(sum[:])
-		}
-		derived = append(derived, sum[:]...)
-		// Each block of salt and password, as a big-endian number, gains the repeated sum plus one.
-		for number := range slices.Chunk(input[block:], block) {
-			carry := 1
-			for i := block - 1; i >= 0; i-- {
-				carry += int(number[i]) + int(sum[i%sha1.Size])
-				number[i], carry = byte(carry), carry>>8
-			}
-		}
-	}
-	return derived[:size]
+	wide = bytes.Repeat(wide, block)[:(len(wide)+block-1)/block*block]
+	key := sha1.Sum(append(bytes.Repeat([]byte{forMAC}, block), wide...))
+	return key[:]
+}
+
+func newData(parts ...typed) typed { return newTyped(oidData, marshal(marshal(parts))) }
+
+func marshal[T pfx | typed | []typed | []byte](value T) []byte {
+	der, _ := asn1.Marshal(value) // these always can be, and the library would refuse a nil
+	return der
 }
