@@ -20,7 +20,7 @@ type Cluster struct {
 	shared               sharedClient
 	limits               limits
 	deliveries           sync.Pool
-	// answers counts the brokers' replies to produce and fetch requests.
+	// answers counts the brokers' replies to produce requests.
 	answers atomic.Int64
 }
 
@@ -61,8 +61,7 @@ func (c *Cluster) Client(ctx context.Context, extra ...kgo.Opt) (*kgo.Client, er
 // Consumer is Client with the consumer's settings. It reads only committed
 // records, and does not create a topic by asking for it.
 func (c *Cluster) Consumer(ctx context.Context, extra ...kgo.Opt) (*kgo.Client, error) {
-	own := []kgo.Opt{kgo.WithHooks(answerCounter{&c.answers}), kgo.FetchIsolationLevel(kgo.ReadCommitted())}
-	return c.consuming.connect(ctx, append(own, extra...))
+	return c.consuming.connect(ctx, append([]kgo.Opt{kgo.FetchIsolationLevel(kgo.ReadCommitted())}, extra...))
 }
 
 // Probe returns nil if the cluster can be reached and accepts the credentials,

@@ -131,6 +131,8 @@ func (g *greeting) explain(ctx context.Context, err error) error {
 	switch {
 	case errors.Is(err, context.Canceled):
 		return err
+	case step != nil && errors.As(step.err, new(handshakeError)):
+		return c.explainObjection(ctx, step)
 	case step == nil && errors.Is(err, context.DeadlineExceeded), step != nil && isTimeout(step.err) && !g.advertised.Load():
 		return failure(ErrUnreachable, strings.Join(c.Brokers, ", ")+" timed out; check bootstrap.servers, the network and any firewall or security group")
 	case step == nil:

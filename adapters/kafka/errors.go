@@ -53,7 +53,7 @@ func diagnose(err error, topic string) error {
 	case isTooLarge(err):
 		err = fmt.Errorf("%w for %s; raise its max.message.bytes (%w)", pipeline.ErrTooLarge, subject, err)
 	case isAny(err, io.EOF, io.ErrUnexpectedEOF), errors.As(err, new(*net.OpError)):
-		err = fmt.Errorf("%w: %w", ErrUnreachable, err)
+		return failure(ErrUnreachable, err.Error()) // a wrapped io.EOF would pass for the end of the input
 	case topic != "":
 		err = fmt.Errorf("%s: %w", subject, err)
 	}

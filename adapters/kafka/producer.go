@@ -73,7 +73,7 @@ func (c *Cluster) send(ctx context.Context, messages []record.Message, deliver f
 		d = &delivery{cluster: c}
 	}
 	d.start(messages)
-	watched, w := c.watch(ctx, c.producing)
+	watched, w := c.watch(ctx)
 	defer w.stop()
 	err := deliver(watched, d)
 	switch {

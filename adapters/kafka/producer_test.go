@@ -278,11 +278,8 @@ func TestTopicLimitIsLearned(t *testing.T) {
 func TestHiddenTopicLimitMakesNoPoisonBatch(t *testing.T) {
 	b := testenv.Broker(t)
 	must(t, b.CreateTopic("t", 1, map[string]string{"max.message.bytes": "2000"}))
-	b.ControlKey(kmsg.DescribeConfigs.Int16(), func(r kmsg.Request) (kmsg.Response, error, bool) {
-		b.KeepControl()
-		response := r.ResponseKind().(*kmsg.DescribeConfigsResponse)
-		response.Resources = []kmsg.DescribeConfigsResponseResource{{ErrorCode: kerr.TopicAuthorizationFailed.Code}}
-		return response, nil, true
+	answer(b, kmsg.DescribeConfigs, func(r *kmsg.DescribeConfigsResponse) {
+		r.Resources = []kmsg.DescribeConfigsResponseResource{{ErrorCode: kerr.TopicAuthorizationFailed.Code}}
 	})
 	cluster, p := connect(t, b.Connection())
 	values := numbered(300, 100)

@@ -25,7 +25,7 @@ type watch struct {
 
 // watch returns a context that ends, with the diagnosis as its cause, once the
 // brokers refuse new connections or have been out of reach for too long.
-func (c *Cluster) watch(ctx context.Context, e *endpoint) (context.Context, *watch) {
+func (c *Cluster) watch(ctx context.Context) (context.Context, *watch) {
 	w := new(watch)
 	ctx, w.cancel = context.WithCancelCause(ctx)
 	answers, since := c.answers.Load(), time.Now()
@@ -37,7 +37,7 @@ func (c *Cluster) watch(ctx context.Context, e *endpoint) (context.Context, *wat
 				continue
 			}
 			pause = min(2*pause, patience)
-			err := e.probe(ctx)
+			err := c.producing.probe(ctx)
 			if ctx.Err() != nil {
 				return
 			}
@@ -93,7 +93,7 @@ type answerCounter struct{ answers *atomic.Int64 }
 
 // OnBrokerRead implements [kgo.HookBrokerRead].
 func (a answerCounter) OnBrokerRead(_ kgo.BrokerMetadata, key int16, _ int, _, _ time.Duration, err error) {
-	if request := kmsg.Key(key); err == nil && (request == kmsg.Produce || request == kmsg.Fetch) {
+	if err == nil && kmsg.Key(key) == kmsg.Produce {
 		a.answers.Add(1)
 	}
 }

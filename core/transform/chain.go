@@ -42,6 +42,9 @@ type Step struct {
 	predicate Predicate
 }
 
+// NewStep returns a step that no config names, for a route to add to a chain.
+func NewStep(name string, t Transform) *Step { return &Step{Name: name, transform: t} }
+
 // Skips reports whether the step's predicate keeps it from r.
 func (s *Step) Skips(r *record.Record) (bool, error) {
 	if s.predicate == nil {

@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/sluice/sluice/adapters/kafka"
+	"github.com/sluice/sluice/core/codec"
+	"github.com/sluice/sluice/core/field"
+	"github.com/sluice/sluice/core/pipeline"
+	"github.com/sluice/sluice/core/record"
+	"github.com/sluice/sluice/localrun/topicread"
+)
+
+const readTimeout = 30 * time.Second
+
+type readCommand struct {
+	configFlags
+	Topic   string         `arg:"" help:"The topic to read."`
+	From    string         `enum:"earliest,latest" default:"earliest" help:"earliest reads what is there now, and ends; latest waits for what comes."`
+	Count   *int           `short:"n" placeholder:"N" help:"Stop after N messages."`
+	For     time.Duration  `placeholder:"10s" help:"Stop after this long."`
+	Timeout *time.Duration `placeholder:"30s" help:"From latest: stop after this long, 30s unless --for is given. From earliest: fail if the brokers send nothing for this long. 0 is no limit."`
+	Format  string         `enum:"auto,values,records,csv,table" default:"auto" help:"values, records, csv or table. The default is a table on a terminal, and else values."`
+	Fields  []string       `placeholder:"FIELD" help:"For csv and table: fields of the value, such as id or geo.city, to show in its place."`
+	Raw     bool           `help:"Leave Avro as it is, though the connection has a registry."`
+}
+
+func (*readCommand) Help() string {
+	return `Only committed messages are read, and no group's offsets move. Avro is printed as JSON if the connection has a registry.
+
+  sluice read -c prod visits -n 10
+  sluice read -c prod visits --from latest --for 1m
+  sluice read -c prod visits --format csv --fields ip,geo.city > visits.csv
+  sluice read -c prod visits -p pipeline.properties`
+}
+
+func (c *readCommand) Validate() error {
+	switch {
+	case c.Count != nil && *c.Count < 0, c.For < 0, c.Timeout != nil && *c.Timeout < 0:
+		return errors.New("-n, --for and --timeout cannot be negative")
+	case len(c.Fields) > 0 && (c.Format == "values" || c.Format == "records"):
+		return errors.New("--fields goes with --format csv or table")
+	}
+	return nil
+}
+
+func (c *readCommand) Run(ctx context.Context, a *app) error {
+	if err := pipeline.CheckTopic(c.Topic); err != nil {
+		return misuse{err}
+	}
+	job, err := c.job(a)
+	if err != nil {
+		return err
+	}
+	setup, err := c.load(ctx, a)
+	if err != nil {
+		return err
+	}
+	cluster := setup.Cluster()
+	if job.Avro = setup.AvroPrinter; c.Raw || setup.Registry(record.KeySide) == nil && setup.Registry(record.ValueSide) == nil {
+		job.Avro = func(record.Side) codec.Printer { return nil }
+	}
+	if err = setup.Config.Err(); len(c.Pipeline) > 0 {
+		job.Pipeline, err = setup.DryPipeline(ctx, pipeline.TopicToTopic)
+	}
+	if err != nil {
+		return err
+	}
+	reader, err := cluster.NewReader(ctx, c.Topic, kafka.Range{Latest: c.From == "latest"})
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	n, err := job.Run(ctx, reader)
+	if n == 0 && err == nil && isTerminal(a.stdout) {
+		fmt.Fprintln(a.stderr, "no messages")
+	}
+	return err
+}
+
+func (c *readCommand) job(a *app) (*topicread.Job, error) {
+	job := &topicread.Job{Limit: math.MaxInt, For: c.For, Out: a.stdout, Problems: a.stderr}
+	if c.Count != nil {
+		job.Limit = *c.Count
+	}
+	timeout := readTimeout
+	if c.Timeout != nil {
+		timeout = *c.Timeout
+	}
+	if c.From == "earliest" {
+		job.Stall = timeout
+	} else if c.For == 0 || c.Timeout != nil && 0 < timeout && timeout < c.For {
+		job.For = timeout
+	}
+	var fields []field.Path
+	for _, name := range c.Fields {
+		path, err := field.Parse(name, field.V1)
+		if err != nil {
+			return nil, misuse{fmt.Errorf("--fields: %w", err)}
+		}
+		fields = append(fields, path)
+	}
+	switch terminal := isTerminal(a.stdout); {
+	case c.Format == "records":
+		job.Format = topicread.Records{}
+	case c.Format == "csv":
+		job.Format = topicread.CSV(fields, terminal)
+	case c.Format == "table", c.Format == "auto" && (terminal || fields != nil):
+		job.Format = topicread.Table(fields)
+	default:
+		job.Format = topicread.Values{Terminal: terminal}
+	}
+	return job, nil
+}
