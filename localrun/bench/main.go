@@ -24,6 +24,7 @@ var routes = []func(*bench) error{
 	transformRoute,
 	kafkaRoute,
 	httpRoute,
+	topicsRoute,
 	geoRoute,
 	avroRoute,
 	startupRoute,
