@@ -39,7 +39,7 @@ Parameters:
     Type: String
     Default: IAM
     AllowedValues: [IAM, SCRAM-SHA-512, SCRAM-SHA-256, PLAIN, MTLS, NONE]
-    Description: How the trigger and the functions sign in to Kafka. Each runs over TLS.
+    Description: How the trigger and the functions sign in to Kafka. The functions always use TLS.
   MskCluster:
     Type: String
     Default: ""
@@ -722,7 +722,7 @@ Resources:
             ["AWS/Lambda", "Errors", "FunctionName", "${AWS::StackName}-kafka"], ["...", "${AWS::StackName}-s3"], ["...", "${AWS::StackName}-http"],
             ["AWS/Lambda", "Throttles", "FunctionName", "${AWS::StackName}-kafka"], ["...", "${AWS::StackName}-s3"], ["...", "${AWS::StackName}-http"]]}},
           {"type": "metric", "width": 8, "properties": {"title": "Record age", "region": "${AWS::Region}", "stat": "Maximum", "period": 60, "metrics": [
-            ["sluice", "RecordAge", "FunctionName", "${AWS::StackName}-kafka"], ["...", "${AWS::StackName}-s3"]]}},
+            ["sluice", "RecordAge", "FunctionName", "${AWS::StackName}-kafka"]]}},
           {"type": "metric", "width": 8, "properties": {"title": "Offset lag", "region": "${AWS::Region}", "stat": "Maximum", "period": 60, "metrics": [
             ["AWS/Lambda", "OffsetLag", "FunctionName", "${AWS::StackName}-kafka"]]}},
           {"type": "metric", "width": 8, "properties": {"title": "Duration, p99", "region": "${AWS::Region}", "stat": "p99", "period": 60, "metrics": [

@@ -4,14 +4,19 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/sluice/sluice/adapters/files"
 	s3trigger "github.com/sluice/sluice/adapters/trigger/s3"
+	"github.com/sluice/sluice/core/config"
 	"github.com/sluice/sluice/localrun/embedded"
 	"github.com/sluice/sluice/localrun/stack"
 )
@@ -38,12 +43,42 @@ func (in Input) IsEvent() bool {
 		slices.ContainsFunc(marks, func(mark string) bool { return members[mark] != nil })
 }
 
-// kafkaEvent has a value for each line that is not blank, unless the whole input is one JSON document.
-func (in Input) kafkaEvent(topic string) []byte {
-	if json.Valid(in.text()) {
-		return stack.KafkaEvent(topic, [][]byte{bytes.TrimSpace(in.text())})
+// eventMark is a member that only an event has, laid out as editors and AWS's console show one.
+var eventMark = regexp.MustCompile(`(?m)^\s+"(eventSource|detail-type|requestContext|httpMethod)"\s*:`)
+
+// check refuses an event that an edit has broken, which would else pass for plain input.
+func (in Input) check() error {
+	syntax, broken := errors.AsType[*json.SyntaxError](json.Unmarshal(in.text(), new(json.RawMessage)))
+	if !broken || !eventMark.Match(in.Data) {
+		return nil
 	}
-	return stack.KafkaEvent(topic, bytes.FieldsFunc(in.text(), func(r rune) bool { return r == '\n' || r == '\r' }))
+	line := 1 + bytes.Count(in.text()[:syntax.Offset], []byte("\n"))
+	return config.Invalid(in.Name, fmt.Sprintf("looks like an event, but line %d is not valid JSON: %v", line, syntax))
+}
+
+// kafkaEvent has a value for each document of a JSON input, and else for each line.
+func (in Input) kafkaEvent(topic string) ([]byte, error) {
+	settings := files.Settings{Format: files.FormatLines, MaxRowBytes: maxEventBytes}
+	var first json.RawMessage
+	if json.NewDecoder(bytes.NewReader(in.text())).Decode(&first) == nil && (first[0] == '{' || first[0] == '[') {
+		settings.Format = files.FormatJSON
+	}
+	rows, err := files.Open(files.Source{Reader: bytes.NewReader(in.Data), Name: in.Name, Size: int64(len(in.Data))}, settings, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var values [][]byte
+	for row, err := range rows.Rows() {
+		if err != nil {
+			return nil, err
+		}
+		if row.Data == nil {
+			return nil, fmt.Errorf("%s: %w", rows.Place(row), row.Err)
+		}
+		values = append(values, bytes.Clone(row.Data))
+	}
+	return stack.KafkaEvent(topic, values), nil
 }
 
 func (in Input) httpEvent(topic string, extra map[string]string) []byte {

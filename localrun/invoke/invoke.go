@@ -15,6 +15,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials/ec2rolecreds"
+
+	"github.com/sluice/sluice/adapters/awsconfig"
 	"github.com/sluice/sluice/adapters/wiring"
 	"github.com/sluice/sluice/core/config"
 	"github.com/sluice/sluice/core/pipeline"
@@ -93,7 +97,7 @@ func (v *Invocation) Run(ctx context.Context, out, log io.Writer) error {
 	if err := tail.Skip(ctx); err != nil {
 		return err
 	}
-	failure := v.call(ctx, v.environment(services, sources), event, out, log)
+	failure := v.call(ctx, v.environment(services, sources, setup.AWS), event, out, log)
 	if failure != nil && v.Bootstrap == "" { // another binary may have other transforms
 		failure = cmp.Or(v.configError(ctx, sources), failure)
 	}
@@ -136,9 +140,12 @@ func (v *Invocation) event(services *stack.Services, settings pipeline.Settings)
 		}
 		return v.Input.text(), nil
 	}
+	if err := v.Input.check(); err != nil {
+		return nil, err
+	}
 	switch v.Function {
 	case Kafka:
-		return v.Input.kafkaEvent(cmp.Or(v.Topic, append(settings.Topics, "input")[0])), nil
+		return v.Input.kafkaEvent(cmp.Or(v.Topic, cmp.Or(settings.Topics...), "input"))
 	case HTTP:
 		topic := cmp.Or(v.Topic, settings.Topic)
 		if topic == "" {
@@ -165,7 +172,7 @@ func (v *Invocation) watched(s pipeline.Settings) *regexp.Regexp {
 }
 
 // environment is in rising order of rank. As with SAM, the shell overrides the template.
-func (v *Invocation) environment(services *stack.Services, sources wiring.Sources) (env []string) {
+func (v *Invocation) environment(services *stack.Services, sources wiring.Sources, account awsconfig.Loader) (env []string) {
 	for name, value := range v.Deployment.Variables {
 		env = append(env, name+"="+value)
 	}
@@ -175,13 +182,21 @@ func (v *Invocation) environment(services *stack.Services, sources wiring.Source
 		"AWS_LAMBDA_FUNCTION_NAME=local-"+string(v.Function),
 		"AWS_LAMBDA_FUNCTION_MEMORY_SIZE="+strconv.Itoa(v.Deployment.MemoryMB),
 	)
-	if v.Connection == "" {
-		env = append(env, services.S3.Env()...)
-	}
-	if v.Function == S3 && (v.Connection == "" || !v.Input.IsEvent()) {
+	embeddedS3 := v.Connection == "" || v.Function == S3 && !v.Input.IsEvent()
+	if embeddedS3 {
 		env = append(env, "AWS_ENDPOINT_URL_S3="+services.S3.URL())
 	}
+	// The embedded S3 takes any credentials, and a real connection may need the user's own.
+	if v.Connection == "" || embeddedS3 && !isSetUp(account) {
+		env = append(env, services.S3.Env()...)
+	}
 	return env
+}
+
+// isSetUp reports whether the SDK has a region, and credentials other than its last resort.
+func isSetUp(account awsconfig.Loader) bool {
+	cfg, err := account()
+	return err == nil && cfg.Region != "" && !aws.IsCredentialsProvider(cfg.Credentials, (*ec2rolecreds.Provider)(nil))
 }
 
 func (v *Invocation) call(ctx context.Context, env []string, event []byte, out, log io.Writer) error {

@@ -34,12 +34,13 @@ func expect(t *testing.T, got testenv.Result, status int, parts ...string) {
 func TestPlainInput(t *testing.T) {
 	dir := starterFolder(t)
 	write(t, dir, "pretty.json", "\ufeff{\r\n \"ip\": \"192.0.2.1\",\r\n \"email\": \"\",\r\n \"status\": 1\r\n}\r\n")
+	write(t, dir, "list.json", `[{"ip":"","email":"","status":1}, {"ip":"","email":"","status":2}]`)
 	write(t, dir, "VISITS 2.CSV", "ip;email;status\r\n192.0.2.1;a;1\r\n")
 	for _, c := range []struct {
 		function, file string
 		records        int
 	}{
-		{"kafka", starter.JSONLines, 3}, {"kafka", "pretty.json", 1},
+		{"kafka", starter.JSONLines, 3}, {"kafka", "pretty.json", 1}, {"kafka", "list.json", 2},
 		{"s3", starter.JSONLines, 3}, {"s3", "VISITS 2.CSV", 1},
 		{"http", starter.JSONLines, 3}, {"http", "pretty.json", 1}, {"http", "VISITS 2.CSV", 1},
 	} {
@@ -69,6 +70,8 @@ func TestFailures(t *testing.T) {
 	expect(t, sluiceIn(t, dir, "invoke", "ftp", "-e", "bad.json"), 2, "kafka, s3 or http")
 	expect(t, sluiceIn(t, dir, "invoke", "kafka", "-e", "missing.json"), 2, "missing.json")
 	expect(t, sluiceIn(t, t.TempDir(), "invoke", "kafka"), 2, "sluice init")
+	write(t, dir, "edited.json", "{\n \"eventSource\": \"aws:kafka\",\n \"records\": {},\n}")
+	expect(t, sluiceIn(t, dir, "invoke", "kafka", "-e", "edited.json"), 2, "line 4 is not valid JSON")
 	write(t, dir, "typo.properties", "transforms.cast.spec=status:integer")
 	expect(t, sluiceIn(t, dir, "invoke", "kafka", "-e", "bad.json", "-p", starter.Pipeline, "-p", "typo.properties"), 2, "transforms.cast.spec")
 }
@@ -139,6 +142,7 @@ func TestInstalledCommandNeedsNothingBesideIt(t *testing.T) {
 	expect(t, run("demo"), 0, "Mountain View", "Tokyo", "Berlin", "visits-dead", "200")
 	expect(t, run("init"), 0, starter.Pipeline)
 	expect(t, run("invoke", "s3", "-e", starter.CSV), 0, "London")
+	expect(t, run("invoke", "s3", "-e", starter.CSV, "-p", "topic=t", "-c", testenv.Broker(t).Connection()), 0, "192.0.2.44")
 
 	write(t, home, starter.CSV, "mine")
 	if err := os.Remove(filepath.Join(home, starter.Pipeline)); err != nil {
