@@ -85,7 +85,7 @@ func (t *text) survey(settings Settings) (*sample, error) {
 	delimiters := []Delimiter{',', ';', '\t', '|'}
 	if settings.Delimiter != 0 {
 		delimiters = []Delimiter{settings.Delimiter}
-	} else if settings.Format == FormatTSV {
+	} else if settings.Format == FormatTSV { // which decides for a file of one column
 		delimiters = []Delimiter{'\t', ',', ';', '|'}
 	}
 	var best, rival *sample
@@ -94,9 +94,9 @@ func (t *text) survey(settings Settings) (*sample, error) {
 			continue
 		}
 		switch s := t.fit(Dialect{Delimiter: byte(delimiter), Quote: byte(settings.Quote)}, settings); {
-		case best == nil, s.fitting > best.fitting, s.fitting == best.fitting && s.fitting > 0 && delimiter == '\t':
+		case best == nil, s.merit() > best.merit():
 			best, rival = s, nil
-		case s.fitting == best.fitting && s.fitting > 0 && best.Delimiter != '\t': // nobody types a tab within a cell
+		case s.merit() == best.merit() && s.fitting > 0:
 			rival = s
 		}
 	}
@@ -105,6 +105,18 @@ func (t *text) survey(settings Settings) (*sample, error) {
 			delimiterNames[Delimiter(best.Delimiter)], delimiterNames[Delimiter(rival.Delimiter)]), max(best.rows[0].line, 1)}
 	}
 	return best, best.doubt
+}
+
+// merit ranks a sample: first by whether every row fits, then by how many do.
+// A tab settles a tie, since nobody types one within a cell.
+func (s *sample) merit() (merit int) {
+	if merit = 2 * s.fitting; s.fitting > 0 && s.Delimiter == '\t' {
+		merit++
+	}
+	if s.fitting > 1 && s.fitting == len(s.rows) {
+		merit += 2 * sampleRows
+	}
+	return merit
 }
 
 func (t *text) fit(d Dialect, settings Settings) *sample {
