@@ -23,6 +23,7 @@ import (
 var routes = []func(*bench) error{
 	transformRoute,
 	kafkaRoute,
+	s3Route,
 	httpRoute,
 	topicsRoute,
 	geoRoute,

@@ -15,6 +15,7 @@ var programs = map[string]func() error{
 	"kafka":     kafkaFunction,
 	"http":      httpFunction,
 	"serve":     serve,
+	"s3":        s3Function,
 }
 
 func main() {
