@@ -12,7 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluice/sluice/localrun/embedded"
 	"github.com/sluice/sluice/localrun/starter"
 	"github.com/sluice/sluice/localrun/testenv"
 )
@@ -71,12 +70,7 @@ func TestDocs(t *testing.T) {
 // readersEnvironment has sluice on the PATH, and a fresh cluster as the connection "local".
 func readersEnvironment(t *testing.T) []string {
 	home := t.TempDir()
-	registry, err := embedded.StartRegistry()
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(registry.Close)
-	connection := testenv.Broker(t).Connection() + registry.Connection()
+	connection := testenv.Broker(t).Connection() + testenv.Registry(t).Connection()
 	for _, configDir := range []string{".config", "Library/Application Support"} {
 		write(t, filepath.Join(home, configDir, "sluice", "local.properties"), connection)
 	}

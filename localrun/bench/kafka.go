@@ -91,16 +91,11 @@ func (job kafkaJob) events() (events [][]byte) {
 // withServices measures cmd against a fresh broker and registry, which run in
 // this process and so are not counted. Both sides find them in their environment.
 func withServices(cmd *exec.Cmd, measure func(*exec.Cmd) (usage, error)) (usage, error) {
-	broker, err := embedded.StartBroker(kfake.DefaultNumPartitions(4))
+	services, err := embedded.StartKafka(0, kfake.DefaultNumPartitions(4))
 	if err != nil {
 		return usage{}, err
 	}
-	defer broker.Close()
-	registry, err := embedded.StartRegistry()
-	if err != nil {
-		return usage{}, err
-	}
-	defer registry.Close()
-	cmd.Env = append(cmd.Env, "BROKER="+broker.Address(), "SLUICE_CONNECTION="+broker.Connection()+registry.Connection())
+	defer services.Close()
+	cmd.Env = append(cmd.Env, "BROKER="+services.Broker.Address(), "SLUICE_CONNECTION="+services.Connection())
 	return measure(cmd)
 }

@@ -27,42 +27,28 @@ type Options struct {
 
 // Services are a broker, a registry and an S3, on loopback and in memory.
 type Services struct {
-	Broker   *embedded.Broker
-	Registry *embedded.Registry
-	S3       *embedded.S3
+	*embedded.Kafka
+	S3 *embedded.S3
 }
 
 // Start starts the services. Close them when done.
 func Start(options Options) (*Services, error) {
-	broker, err := embedded.StartBroker(options.Broker...)
+	kafka, err := embedded.StartKafka(options.RegistryPort, options.Broker...)
 	if err != nil {
-		return nil, err
-	}
-	registry, err := embedded.StartRegistryOn(options.RegistryPort)
-	if err != nil {
-		broker.Close()
 		return nil, err
 	}
 	store, err := embedded.StartS3(options.S3)
 	if err != nil {
-		broker.Close()
-		registry.Close()
+		kafka.Close()
 		return nil, err
 	}
-	return &Services{broker, registry, store}, nil
+	return &Services{kafka, store}, nil
 }
 
 // Close stops the services.
 func (s *Services) Close() {
 	s.S3.Close()
-	s.Registry.Close()
-	s.Broker.Close()
-}
-
-// Connection returns the text of a connection to the broker and the registry. It
-// overrides whatever cluster and credentials a pipeline names.
-func (s *Services) Connection() string {
-	return s.Broker.Connection() + "security.protocol=PLAINTEXT\n" + s.Registry.Connection()
+	s.Kafka.Close()
 }
 
 // Load is [wiring.Load] for a handler that runs in this process, against the services.

@@ -44,7 +44,7 @@ func (c *consumer) reads(topic string) bool {
 func (c *consumer) open(ctx context.Context) (err error) {
 	for _, topic := range c.pipeline.Topics {
 		if c.embedded != nil {
-			_ = c.embedded.broker.CreateTopic(topic, 1, nil) // another connector may have made it
+			_ = c.embedded.Broker.CreateTopic(topic, 1, nil) // another connector may have made it
 		}
 	}
 	c.client, err = c.cluster.Consumer(ctx,

@@ -14,6 +14,7 @@ import (
 	"github.com/sluice/sluice/core/java/regex"
 	"github.com/sluice/sluice/core/pipeline"
 	"github.com/sluice/sluice/core/transform"
+	"github.com/sluice/sluice/localrun/embedded"
 )
 
 // Settings are the settings of sluice run, besides a pipeline's and a connection's.
@@ -48,7 +49,7 @@ func (w *worker) load(ctx context.Context) error {
 		return err
 	}
 	if w.Embedded || !named && w.Connection == "" {
-		if w.embedded, err = startServices(); err != nil {
+		if w.embedded, err = embedded.StartKafka(0); err != nil {
 			return err
 		}
 	}
@@ -135,7 +136,7 @@ func (w *worker) setup(ctx context.Context, stack []string) (*wiring.Setup, erro
 	if w.embedded == nil {
 		return wiring.Load(ctx, sources)
 	}
-	return w.embedded.load(ctx, sources, w.Embedded)
+	return w.loadEmbedded(ctx, sources)
 }
 
 func (c *connector) route(root config.Section) pipeline.Route {
@@ -154,7 +155,7 @@ func (c *connector) route(root config.Section) pipeline.Route {
 // connect reaches the brokers, and finds where each connector left off.
 func (w *worker) connect(ctx context.Context) error {
 	if w.embedded != nil {
-		w.logf("using an embedded broker at %s, which forgets its records on exit", w.embedded.broker.Address())
+		w.logf("using an embedded broker at %s, which forgets its records on exit", w.embedded.Broker.Address())
 	}
 	err := w.resumeSources(ctx)
 	for _, c := range w.consumers {

@@ -11,48 +11,23 @@ import (
 	"github.com/sluice/sluice/adapters/kafka"
 	"github.com/sluice/sluice/adapters/wiring"
 	"github.com/sluice/sluice/core/config"
-	"github.com/sluice/sluice/localrun/embedded"
 )
 
-// services are the embedded broker and registry.
-type services struct {
-	broker   *embedded.Broker
-	registry *embedded.Registry
-}
-
-func startServices() (*services, error) {
-	broker, err := embedded.StartBroker()
-	if err != nil {
-		return nil, err
-	}
-	registry, err := embedded.StartRegistry()
-	if err != nil {
-		broker.Close()
-		return nil, err
-	}
-	return &services{broker, registry}, nil
-}
-
-func (s *services) close() {
-	s.registry.Close()
-	s.broker.Close()
-}
-
-// load loads a config that is to use the embedded broker, and the embedded
+// loadEmbedded loads a config that is to use the embedded broker, and the embedded
 // registry too if it names no other or its own is to be ignored.
-func (s *services) load(ctx context.Context, sources wiring.Sources, ignoreRegistry bool) (*wiring.Setup, error) {
+func (w *worker) loadEmbedded(ctx context.Context, sources wiring.Sources) (*wiring.Setup, error) {
 	sources.Connection = ""
 	setup, err := wiring.Load(ctx, sources)
 	isRegistry := func(name string) bool { return strings.HasSuffix(name, "schema.registry.url") }
-	if err == nil && (ignoreRegistry || !slices.ContainsFunc(setup.Config.Root().Names(), isRegistry)) {
-		sources.Connection = s.registry.Connection()
+	if err == nil && (w.Embedded || !slices.ContainsFunc(setup.Config.Root().Names(), isRegistry)) {
+		sources.Connection = w.embedded.Registry.Connection()
 		setup, err = wiring.Load(ctx, sources)
 	}
 	if err != nil {
 		return nil, err
 	}
 	// The files' own client settings, such as credentials, are for another cluster.
-	cluster := kafka.NewCluster(config.FromMap(map[string]string{"bootstrap.servers": s.broker.Address()}), setup.AWS)
+	cluster := kafka.NewCluster(config.FromMap(map[string]string{"bootstrap.servers": w.embedded.Broker.Address()}), setup.AWS)
 	setup.Cluster = func() *kafka.Cluster { return cluster }
 	return setup, nil
 }

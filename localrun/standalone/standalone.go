@@ -14,6 +14,7 @@ import (
 
 	"github.com/sluice/sluice/core/pipeline"
 	"github.com/sluice/sluice/core/transform"
+	"github.com/sluice/sluice/localrun/embedded"
 )
 
 // saveInterval is how often the sources' positions are saved, and so how much a kill repeats.
@@ -37,7 +38,7 @@ type Options struct {
 // worker is the running process.
 type worker struct {
 	Options
-	embedded  *services // nil where a broker is named
+	embedded  *embedded.Kafka // nil where a broker is named
 	sources   []*source
 	consumers []*consumer
 	offsets   *offsetsFile
@@ -138,7 +139,7 @@ func (w *worker) close() {
 		c.close()
 	}
 	if w.embedded != nil {
-		w.embedded.close()
+		w.embedded.Close()
 	}
 }
 

@@ -1,0 +1,35 @@
+package embedded
+
+import "github.com/twmb/franz-go/pkg/kfake"
+
+// Kafka is a broker and its registry.
+type Kafka struct {
+	Broker   *Broker
+	Registry *Registry
+}
+
+// StartKafka starts both. A registryPort of zero is any free one. Close them when done.
+func StartKafka(registryPort int, options ...kfake.Opt) (*Kafka, error) {
+	broker, err := StartBroker(options...)
+	if err != nil {
+		return nil, err
+	}
+	registry, err := StartRegistryOn(registryPort)
+	if err != nil {
+		broker.Close()
+		return nil, err
+	}
+	return &Kafka{broker, registry}, nil
+}
+
+// Connection returns the text of a connection to both, which overrides whatever
+// cluster and credentials a pipeline names.
+func (k *Kafka) Connection() string {
+	return k.Broker.Connection() + "security.protocol=PLAINTEXT\n" + k.Registry.Connection()
+}
+
+// Close stops both.
+func (k *Kafka) Close() {
+	k.Registry.Close()
+	k.Broker.Close()
+}
