@@ -67,7 +67,6 @@ func (in Input) kafkaEvent(topic string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer rows.Close()
 	var values [][]byte
 	for row, err := range rows.Rows() {
 		if err != nil {
