@@ -92,7 +92,7 @@ func TestNamingSchemas(t *testing.T) {
 func TestUncheckedNullIsATombstone(t *testing.T) {
 	e := start(t, "http.null.request.body.always.publishes.empty.record=true\nhttp.register.schemas=true")
 	e.post(clicks, v2Avro, `{"value_schema":"\"int\"","records":[{"value":null}]}`).has(200)
-	if got := e.records("clicks"); len(got) != 1 || got[0].Value != nil {
+	if got := e.clicks(); len(got) != 1 || got[0].Value != nil {
 		t.Errorf("got %v", got)
 	}
 }

@@ -56,7 +56,7 @@ func TestOnlyListedTopics(t *testing.T) {
 	for _, topic := range []string{"dead", "_schemas", "*", "a%20b"} {
 		e.post("/topics/"+topic, plainJSON, "{}").has(404, "40401")
 	}
-	e.get("/topics").is(200, `["clicks","new","private"]`)
+	e.get("/topics").is(`["clicks","new","private"]`)
 }
 
 func TestRouters(t *testing.T) {

@@ -111,10 +111,10 @@ func (r reply) has(status int, parts ...string) reply {
 	return r
 }
 
-func (r reply) is(status int, body string) {
+func (r reply) is(body string) {
 	r.t.Helper()
-	if r.status != status || r.body != body {
-		r.t.Errorf("got  %d %s\nwant %d %s", r.status, r.body, status, body)
+	if r.status != http.StatusOK || r.body != body {
+		r.t.Errorf("got  %d %s\nwant 200 %s", r.status, r.body, body)
 	}
 }
 
@@ -132,7 +132,7 @@ func (r reply) offsets() []position {
 	return parsed.Offsets
 }
 
-func (e *endpoint) records(topic string) []*kgo.Record { return testenv.Records(e.t, e.broker, topic) }
+func (e *endpoint) clicks() []*kgo.Record { return testenv.Records(e.t, e.broker, "clicks") }
 
 // holds checks a topic's values, in any order.
 func (e *endpoint) holds(topic string, want ...string) {

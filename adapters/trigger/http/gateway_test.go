@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -58,7 +59,7 @@ func TestGateways(t *testing.T) {
 				e := start(t, fmt.Sprintf("http.base.path=in/\nhttp.address.field=ip\nhttp.trusted.proxies=%d", proxies))
 				var report function.Report
 				data, err := e.Handle(t.Context(), []byte("{"+c.event+"}"), &report)
-				if r := gatewayReply(t, data, err); r.StatusCode != 200 || r.Headers["Content-Type"] != plainJSON || report.Out != 1 {
+				if r := gatewayReply(t, data, err); r.StatusCode != http.StatusOK || r.Headers["Content-Type"] != plainJSON || report.Out != 1 {
 					t.Fatalf("got %s, and %+v", data, report)
 				}
 				e.holds("clicks", `{"ip":`+strings.Replace(quoted(address), `""`, "null", 1)+"}")
@@ -123,7 +124,7 @@ transforms.geo.ip2location.bin.path=`+database)
 	}
 	broker.Close()
 	data, err = f.Invoke(event, 2*time.Second)
-	if r := gatewayReply(t, data, err); r.StatusCode != 503 || r.Headers["Retry-After"] == "" {
+	if r := gatewayReply(t, data, err); r.StatusCode != http.StatusServiceUnavailable || r.Headers["Retry-After"] == "" {
 		t.Errorf("got %s", data)
 	}
 	f.Stop()

@@ -42,9 +42,9 @@ func TestPlainBodies(t *testing.T) {
 
 func TestKeyAndPartition(t *testing.T) {
 	e := start(t, "")
-	e.post(clicks+"/partitions/2", plainJSON, `[{},{}]`, "Kafka-Key", "user 7").is(200, `{"offsets":[{"partition":2,"offset":0},{"partition":2,"offset":1}]}`)
+	e.post(clicks+"/partitions/2", plainJSON, `[{},{}]`, "Kafka-Key", "user 7").is(`{"offsets":[{"partition":2,"offset":0},{"partition":2,"offset":1}]}`)
 	e.post(clicks+"/partitions/2/", plainJSON, `{}`).has(200)
-	got := e.records("clicks")
+	got := e.clicks()
 	if string(got[1].Key) != "user 7" || got[2].Key != nil || time.Since(got[0].Timestamp) > time.Minute {
 		t.Errorf("got keys %q and %q, at %v", got[1].Key, got[2].Key, got[0].Timestamp)
 	}
@@ -156,7 +156,7 @@ func TestConcurrentRequestsGetTheirOwnOffsets(t *testing.T) {
 		})
 	}
 	callers.Wait()
-	stored := e.records("clicks")
+	stored := e.clicks()
 	if len(stored) != 1600 || len(told) != 1600 {
 		t.Fatalf("%d records are stored, and %d places were told", len(stored), len(told))
 	}

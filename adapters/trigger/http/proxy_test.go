@@ -12,8 +12,8 @@ import (
 
 func TestV2WritesTheProxysBytes(t *testing.T) {
 	e := start(t, "")
-	e.post(clicks+"/partitions/0", v2JSON, `{"records":[{"key":"k","value": {"a": [1, "\u00e9"]}},{"key":{"id":1},"value":null},{"value":"s","partition":1}]}`).is(200,
-		`{"offsets":[{"partition":0,"offset":0,"error_code":null,"error":null},{"partition":0,"offset":1,"error_code":null,"error":null},`+
+	e.post(clicks+"/partitions/0", v2JSON, `{"records":[{"key":"k","value": {"a": [1, "\u00e9"]}},{"key":{"id":1},"value":null},{"value":"s","partition":1}]}`).is(
+		`{"offsets":[{"partition":0,"offset":0,"error_code":null,"error":null},{"partition":0,"offset":1,"error_code":null,"error":null},` +
 			`{"partition":1,"offset":0,"error_code":null,"error":null}],"key_schema_id":null,"value_schema_id":null}`)
 	r := e.post(clicks+"/partitions/2", v2Binary, `{"records":[{"key":"","value":"AP8=","timestamp":1700000000000,"headers":[{"key":"h","value":"dg=="},{"key":"h","value":null}]},{"value":"AP8"}]}`).has(200)
 	if got := r.header.Get("Content-Type"); got != "application/vnd.kafka.v2+json" {
@@ -27,7 +27,7 @@ func TestV2WritesTheProxysBytes(t *testing.T) {
 		return "<" + string(b) + ">"
 	}
 	var got []string
-	records := e.records("clicks")
+	records := e.clicks()
 	for _, r := range records {
 		got = append(got, show(r.Key)+show(r.Value))
 		for _, h := range r.Headers {
@@ -73,8 +73,8 @@ func TestV2Refusals(t *testing.T) {
 func TestV3Stream(t *testing.T) {
 	e := start(t, "")
 	e.post("/kafka"+v3Clicks, plainJSON, `{"partition_id":1,"headers":[{"name":"h","value":"dg=="}],
-		"key":{"type":"STRING","data":"k"},"value":{"type":"JSON","data":{"a": 1}},"timestamp":"2024-01-02T03:04:05Z"}`).is(200,
-		`{"error_code":200,"cluster_id":"c","topic_name":"clicks","partition_id":1,"offset":0,"timestamp":"2024-01-02T03:04:05Z",`+
+		"key":{"type":"STRING","data":"k"},"value":{"type":"JSON","data":{"a": 1}},"timestamp":"2024-01-02T03:04:05Z"}`).is(
+		`{"error_code":200,"cluster_id":"c","topic_name":"clicks","partition_id":1,"offset":0,"timestamp":"2024-01-02T03:04:05Z",` +
 			`"key":{"type":"STRING","size":1},"value":{"type":"JSON","size":7}}`)
 	var body string
 	cases := [][2]string{
@@ -157,7 +157,7 @@ func TestV3Batch(t *testing.T) {
 
 func TestMetadata(t *testing.T) {
 	e := start(t, "http.topics=later")
-	e.get("/topics").is(200, `["clicks","later"]`)
+	e.get("/topics").is(`["clicks","later"]`)
 	e.get(clicks, "Accept", "application/vnd.kafka.v2+json").has(200, `{"name":"clicks","configs":{},"partitions":[{"partition":0,`)
 	e.get(clicks+"/partitions").has(200, `{"partition":2,"leader":0,"replicas":[{"broker":0,"leader":true,"in_sync":true}]}]`)
 	e.get("/topics/later").has(404, "40401")

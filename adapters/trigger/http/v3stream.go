@@ -51,7 +51,8 @@ func (x *exchange) produceStream() error {
 // sender may wait for each report before it sends the next record.
 func (s *stream) produceAsTheyCome() error {
 	_ = http.NewResponseController(s.ResponseWriter).EnableFullDuplex() // HTTP/2 always is
-	for d := jx.Decode(s, 64<<10); s.next(d); s.unfinished = 0 {
+	for d := jx.Decode(s, 64<<10); s.next(d); {
+		s.unfinished = 0
 	}
 	return s.finish()
 }
