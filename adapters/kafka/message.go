@@ -1,7 +1,6 @@
 package kafka
 
 import (
-	"context"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -27,7 +26,7 @@ func MessageOf(r *kgo.Record) record.Message {
 // outgoing is a message in franz-go's hands. It is its own record's context,
 // which is how the partitioner and the promise find it.
 type outgoing struct {
-	context.Context
+	endless
 	record kgo.Record
 	limit  *topicLimit
 	source int32 // the message's Partition
@@ -37,6 +36,15 @@ type outgoing struct {
 	partitions int
 	err        error
 }
+
+// endless is context.Background without a field to read: franz-go may still
+// ask a record's context whether it is done when the record is being used again.
+type endless struct{}
+
+func (endless) Deadline() (deadline time.Time, ok bool) { return deadline, false }
+func (endless) Done() <-chan struct{}                   { return nil }
+func (endless) Err() error                              { return nil }
+func (endless) Value(any) any                           { return nil }
 
 // parcel is a copy of a Send's messages. franz-go may read a record long after
 // its sender has given up, so it is never shown the caller's bytes.
@@ -61,7 +69,7 @@ func (p *parcel) pack(messages []record.Message, limitOf func(topic string) *top
 		if limit == nil || limit.topic != m.Topic {
 			limit = limitOf(m.Topic)
 		}
-		o.Context, o.limit, o.source, o.pinned, o.size, o.partitions = context.Background(), limit, m.Partition, m.Pinned, int32(m.Size()), 0
+		o.limit, o.source, o.pinned, o.size, o.partitions = limit, m.Partition, m.Pinned, int32(m.Size()), 0
 		r := &o.record
 		r.Context, r.Topic, r.Timestamp = o, limit.topic, now
 		if m.Timestamp >= 0 {
