@@ -6,11 +6,13 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -171,6 +173,8 @@ func (c *connection) explainObjection(ctx context.Context, step *failedStep) err
 		return failure(ErrAuthentication, fmt.Sprintf("SASL %s with %s: %v", c.sasl.Name(), at, err))
 	case step.request == kmsg.ApiVersions && c.tls == nil && speaksTLS(ctx, at):
 		return failure(ErrTLSExpected, at+" speaks TLS; set security.protocol to SSL or SASL_SSL")
+	case step.request == kmsg.ApiVersions && c.tls != nil && isAny(err, io.EOF, syscall.ECONNRESET, syscall.EPIPE):
+		return failure(ErrAuthentication, at+" hung up after the TLS handshake, as it does for want of a client certificate that it trusts")
 	case step.request == kmsg.Metadata && c.sasl == nil:
 		return failure(ErrAuthentication, at+" hung up, as it does when it expects SASL; set security.protocol to SASL_SSL or SASL_PLAINTEXT, with a user name and password")
 	default:

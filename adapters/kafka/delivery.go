@@ -17,12 +17,7 @@ type delivery struct {
 	parcel
 	cluster  *Cluster
 	messages []record.Message // nil once packed
-	retried  bool
-	// inFlight is set while franz-go holds records, and stays set if they are abandoned.
-	inFlight bool
 }
-
-func (d *delivery) start(messages []record.Message) { d.messages, d.retried = messages, false }
 
 // run sends all that is unsent. A batch that the broker finds too large is sent
 // again in halves, so that only a record that is itself too large fails.
@@ -79,6 +74,9 @@ func (d *delivery) nextRound() (round []*outgoing, size int64) {
 
 // produce waits until every record is settled, and returns the first that failed.
 func (d *delivery) produce(ctx context.Context, client *kgo.Client, round []*outgoing) (*outgoing, error) {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
 	waiting, settled := context.WithCancelCause(ctx)
 	defer settled(nil)
 	var remaining atomic.Int64
@@ -89,7 +87,6 @@ func (d *delivery) produce(ctx context.Context, client *kgo.Client, round []*out
 			settled(nil)
 		}
 	}
-	d.inFlight = true
 	for _, o := range round {
 		// With ctx, franz-go would fail the other Sends' records in the same partition.
 		client.Produce(context.Background(), &o.record, promise)
@@ -98,7 +95,6 @@ func (d *delivery) produce(ctx context.Context, client *kgo.Client, round []*out
 	if <-waiting.Done(); remaining.Load() > 0 {
 		return nil, context.Cause(ctx)
 	}
-	d.inFlight = false
 	if i := slices.IndexFunc(round, func(o *outgoing) bool { return o.err != nil }); i >= 0 {
 		return round[i], nil
 	}

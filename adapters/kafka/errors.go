@@ -50,6 +50,8 @@ func diagnose(err error, topic string) error {
 		err = fmt.Errorf("%w; grant it in the cluster's ACLs or the IAM policy (%w)", ErrNotAuthorised, err)
 	case errors.Is(err, kerr.SaslAuthenticationFailed):
 		err = fmt.Errorf("%w: %w", ErrAuthentication, err)
+	case errors.Is(err, kerr.InvalidRecord):
+		err = fmt.Errorf("%s refused a record; if it is compacted, every record needs a key (%w)", subject, err)
 	case isTooLarge(err):
 		err = fmt.Errorf("%w for %s; raise its max.message.bytes (%w)", pipeline.ErrTooLarge, subject, err)
 	case isAny(err, io.EOF, io.ErrUnexpectedEOF), errors.As(err, new(*net.OpError)):

@@ -27,7 +27,7 @@ func (c *Cluster) NewProducer() *Producer { return &Producer{c} }
 func (p *Producer) Send(ctx context.Context, messages []record.Message) error {
 	shared := &p.cluster.shared
 	return p.cluster.send(ctx, messages, func(ctx context.Context, d *delivery) error {
-		for {
+		for retried := false; ; retried = true {
 			l, kept, err := shared.acquire(ctx)
 			if err != nil {
 				return err
@@ -37,10 +37,9 @@ func (p *Producer) Send(ctx context.Context, messages []record.Message) error {
 			}
 			shared.release(l)
 			// A kept client can be behind the times: its password rotated, its topic made anew.
-			if err == nil || !kept || d.inFlight || d.retried || isAny(err, ErrNoSuchTopic, ErrNotAuthorised, pipeline.ErrTooLarge) {
+			if err == nil || !kept || ctx.Err() != nil || retried || isAny(err, ErrNoSuchTopic, ErrNotAuthorised, pipeline.ErrTooLarge) {
 				return err
 			}
-			d.retried = true
 		}
 	})
 }
@@ -72,7 +71,7 @@ func (c *Cluster) send(ctx context.Context, messages []record.Message, deliver f
 	if d == nil {
 		d = &delivery{cluster: c}
 	}
-	d.start(messages)
+	d.messages = messages
 	watched, w := c.watch(ctx)
 	defer w.stop()
 	err := deliver(watched, d)
