@@ -63,7 +63,7 @@ func (b *bench) startup(name, function string) error {
 		}
 	}
 	slices.Sort(times)
-	b.note("%s: first acknowledged record after %.0f ms (median of %d; slowest %.0f ms; goal 50), then idle in %.0f MB (goal 30)",
+	b.note("%s: first acknowledged record after %.0f ms (median of %d; slowest %.0f ms; goal 50), then idle in %.1f MB (goal 30)",
 		name, times[coldStarts/2].Seconds()*1000, coldStarts, times[coldStarts-1].Seconds()*1000, float64(idle)/(1<<20))
 	return nil
 }
