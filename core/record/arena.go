@@ -39,7 +39,9 @@ func (s *slab[T]) take(n int) []T {
 }
 
 func (s *slab[T]) grow(n int) {
-	s.block, s.used = make([]T, max(2*len(s.block), n+n/4, 64)), 0
+	// Old blocks stay in use, so doubling for ever would take up to four times what is asked for.
+	const longest = 16 << 20
+	s.block, s.used = make([]T, max(min(2*len(s.block), longest), n+n/4, 64)), 0
 }
 
 func (s *slab[T]) fill(with T) {
