@@ -17,6 +17,9 @@ import (
 // MaxDepth is how deeply a decoder lets arrays and objects nest.
 const MaxDepth = 500
 
+// MaxValues is how many values a decoder lets a key or value hold, at all depths together.
+const MaxValues = 1 << 21
+
 // Value is one immutable datum. The zero Value is a null without a schema.
 //
 // Text, bytes, fields and items are borrowed, from the input or from an arena:

@@ -15,6 +15,7 @@ import (
 var (
 	errNotUTF8 = errors.New("not JSON: the bytes are not UTF-8")
 	errTooDeep = fmt.Errorf("JSON nested more than %d deep", record.MaxDepth)
+	errTooMany = fmt.Errorf("JSON with more than %d values; split it into several records", record.MaxValues)
 	errSyntax  = errors.New("not valid JSON")
 )
 
@@ -31,6 +32,7 @@ type Parser struct {
 	arena  *record.Arena
 	data   []byte
 	at     int
+	values int // read so far
 	// backslash is where the next one is, or the end. Strings that close before it need no copy.
 	backslash int
 
@@ -44,7 +46,7 @@ func (p *Parser) Parse(a *record.Arena, data []byte) (record.Value, error) {
 	if !utf8.Valid(data) {
 		return record.Value{}, explain(data, errNotUTF8)
 	}
-	p.arena, p.data, p.at = a, data, 0
+	p.arena, p.data, p.at, p.values = a, data, 0, 0
 	p.fields, p.items, p.leads.next = p.fields[:0], p.items[:0], 0
 	p.findBackslash()
 	v, err := p.value(0)
@@ -85,7 +87,9 @@ func (p *Parser) findBackslash() {
 
 func (p *Parser) value(depth int) (record.Value, error) {
 	first := p.peek()
-	switch {
+	switch p.values++; {
+	case p.values > record.MaxValues:
+		return record.Value{}, errTooMany
 	case first == '"':
 		return p.text()
 	case first != '{' && first != '[':
@@ -208,7 +212,7 @@ func explain(data []byte, err error) error {
 	switch {
 	case len(data) >= 5 && data[0] == 0:
 		return errors.New("not JSON: it starts with byte 0, as Avro from a Schema Registry does; use AvroConverter")
-	case errors.Is(err, errTooDeep), errors.Is(err, errNotUTF8):
+	case errors.Is(err, errTooDeep), errors.Is(err, errTooMany), errors.Is(err, errNotUTF8):
 		return err
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage))); ok {

@@ -16,7 +16,6 @@ import (
 const (
 	freeValues    = 1 << 17
 	valuesPerByte = 8
-	maxValues     = 1 << 21
 )
 
 var (
@@ -50,7 +49,7 @@ type decoder struct {
 }
 
 func (d decoder) run(t *avsc.Type, s *record.Schema) (record.Value, []byte, error) {
-	d.budget = min(freeValues+valuesPerByte*int64(len(d.data)), maxValues)
+	d.budget = min(freeValues+valuesPerByte*int64(len(d.data)), record.MaxValues)
 	v := d.value(t, s)
 	if d.err != nil {
 		return record.Value{}, nil, d.err
