@@ -5,10 +5,12 @@ package function
 import (
 	"context"
 	"os"
+	"runtime/debug"
 	"sync"
 	"time"
 
 	"github.com/aws/aws-lambda-go/lambda"
+	"github.com/aws/aws-lambda-go/lambdacontext"
 	"github.com/kelseyhightower/envconfig"
 
 	"github.com/sluice/sluice/adapters/wiring"
@@ -30,6 +32,7 @@ type environment struct {
 
 // Start runs the function that newHandler makes, and does not return.
 func Start[H Handler](transforms transform.Catalog, newHandler func(context.Context, *wiring.Setup) (H, error)) {
+	limitMemory()
 	f := &runner{log: os.Stdout, build: func(ctx context.Context) (Handler, error) {
 		var env environment
 		if err := envconfig.Process("SLUICE", &env); err != nil {
@@ -54,6 +57,14 @@ func PipelineSources(variable string) []string {
 		return []string{variable}
 	}
 	return config.SplitList(variable)
+}
+
+// limitMemory makes the collector work harder near the function's memory size. It
+// would otherwise let garbage grow to the size of what is in use.
+func limitMemory() {
+	if size := int64(lambdacontext.MemoryLimitInMB) << 20; size > 0 && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(size / 4 * 3)
+	}
 }
 
 type runner struct {
