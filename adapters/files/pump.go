@@ -116,7 +116,7 @@ type lane struct {
 	feeder *Feeder
 	chunk  Chunk
 	batch  pipeline.Batch
-	done   int // rows of the chunk that are in the batch
+	done   int // rows of the chunk that have been fed
 	err    error
 }
 
@@ -133,15 +133,29 @@ func (l *lane) Fill() (more bool, err error) {
 }
 
 func (l *lane) Work() {
-	l.batch.Reset()
-	for l.done = 0; l.done < len(l.chunk.Rows); l.done++ {
+	l.done = 0
+	l.fillBatch()
+}
+
+func (l *lane) fillBatch() {
+	for l.batch.Reset(); l.done < len(l.chunk.Rows) && !l.batch.Full(); l.done++ {
 		if l.err = l.feeder.Feed(l.ctx, &l.chunk.Rows[l.done], &l.batch); l.err != nil {
 			return
 		}
 	}
 }
 
+// Drain finishes a chunk whose results are too large for one batch.
 func (l *lane) Drain() error {
+	for {
+		if err := l.deliver(); err != nil || l.done == len(l.chunk.Rows) {
+			return err
+		}
+		l.fillBatch()
+	}
+}
+
+func (l *lane) deliver() error {
 	l.delivering.Lock()
 	defer l.delivering.Unlock()
 	err := context.Cause(l.ctx)

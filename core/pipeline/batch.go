@@ -16,6 +16,19 @@ type Batch struct {
 	Counts
 
 	arena record.Arena
+	held  int // about how many bytes the messages take
+}
+
+// fullBytes is far more than a source's ordinary batch comes to. But a result can
+// be any number of times its input, so the input's size is no bound on memory.
+const fullBytes = 32 << 20
+
+// Full reports whether the batch should be delivered before more is added.
+func (b *Batch) Full() bool { return b.held > fullBytes }
+
+func (b *Batch) hold(size int) {
+	const bookkeeping = 256 // the message itself, and the producer's record of it
+	b.held += bookkeeping + size
 }
 
 // Counts say what became of records.
@@ -40,7 +53,13 @@ func (c *Counts) Add(other Counts) {
 
 // Reset empties the batch, and keeps its memory.
 func (b *Batch) Reset() {
-	b.Messages, b.Rejected, b.Story, b.Counts = b.Messages[:0], b.Rejected[:0], b.Story[:0], Counts{}
+	b.Rejected, b.Story, b.Counts = b.Rejected[:0], b.Story[:0], Counts{}
+	b.DropMessages()
+}
+
+// DropMessages is Reset for the messages alone.
+func (b *Batch) DropMessages() {
+	b.Messages, b.held = b.Messages[:0], 0
 	b.arena.Reset()
 }
 

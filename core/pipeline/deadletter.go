@@ -70,6 +70,7 @@ func (w *Worker) deadLetter(bad *RecordError) error {
 	letter.Key, letter.Value = w.out.arena.CloneBytes(letter.Key), w.out.arena.CloneBytes(letter.Value)
 	letter.Headers = w.out.cloneHeaders(letter.Headers)
 	w.out.Messages = append(w.out.Messages, letter)
+	w.out.hold(letter.Size())
 	return nil
 }
 

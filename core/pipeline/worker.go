@@ -9,11 +9,14 @@ import (
 	"github.com/sluice/sluice/core/transform"
 )
 
-// MaxFanOutBytes bounds the records that one input becomes. Each can repeat most
-// of the input, so together they can be far larger than it.
-const MaxFanOutBytes = 64 << 20
+// These bound the records that one input becomes. Each can repeat most of the
+// input, so together they can be far larger than it.
+const (
+	MaxFanOutBytes   = 64 << 20
+	MaxFanOutRecords = 250_000
+)
 
-var errFanOut = fmt.Errorf("the records that it becomes come to more than %d MiB; remove large fields before exploding it", MaxFanOutBytes>>20)
+var errFanOut = fmt.Errorf("it becomes more than %d records, or they come to more than %d MiB; split it, or remove large fields before exploding it", MaxFanOutRecords, MaxFanOutBytes>>20)
 
 // Input is a record as it arrived. A dead letter carries its Message unchanged.
 type Input struct {
@@ -53,7 +56,7 @@ type Worker struct {
 	record  record.Record
 	keyRead record.Value
 	blamed  *RecordError
-	made    int // bytes of output
+	made    struct{ records, bytes int }
 }
 
 type sideCodecs struct {
@@ -145,7 +148,8 @@ func (w *Worker) narrate(results []record.Message) {
 
 func (w *Worker) begin(ctx context.Context, in *Input, out *Batch) {
 	w.Arena.Reset()
-	w.ctx, w.in, w.out, w.blamed, w.made = ctx, in, out, nil, 0
+	w.ctx, w.in, w.out, w.blamed = ctx, in, out, nil
+	w.made.records, w.made.bytes = 0, 0
 	out.In++
 }
 
@@ -188,7 +192,7 @@ func (w *Worker) decode(c *sideCodecs, decoder codec.Decoder, data []byte) (reco
 }
 
 func (w *Worker) emit(r *record.Record) (err error) {
-	if w.made > MaxFanOutBytes {
+	if w.made.records++; w.made.records > MaxFanOutRecords || w.made.bytes > MaxFanOutBytes {
 		return w.blame(StageProduce, "", "", errFanOut)
 	}
 	d := w.destinationOf(r.Topic)
@@ -218,10 +222,12 @@ func (w *Worker) emit(r *record.Record) (err error) {
 		return err
 	}
 	m.Headers = w.out.cloneHeaders(m.Headers)
-	w.made += m.Size()
+	size := m.Size()
+	w.made.bytes += size
+	w.out.hold(size)
 	if toKafka {
-		if limit := w.options.MaxMessageBytes(m.Topic); m.Size() > limit {
-			return w.blame(StageProduce, "", "", fmt.Errorf("%w: %d bytes, and the limit is %d; raise max.request.size and the topic's max.message.bytes", ErrTooLarge, m.Size(), limit))
+		if limit := w.options.MaxMessageBytes(m.Topic); size > limit {
+			return w.blame(StageProduce, "", "", fmt.Errorf("%w: %d bytes, and the limit is %d; raise max.request.size and the topic's max.message.bytes", ErrTooLarge, size, limit))
 		}
 	}
 	if r.LookupMissed {

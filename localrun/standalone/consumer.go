@@ -160,12 +160,22 @@ func (c *consumer) handle(ctx context.Context, w *pipeline.Worker, records []*kg
 			failure = w.Process(ctx, &in, batch)
 		}
 		if failure != nil {
-			records = records[:i]
-			break
+			return errors.Join(failure, c.commit(ctx, records[:i], batch))
+		}
+		if batch.Full() {
+			if err := c.commit(ctx, records[:i+1], batch); err != nil {
+				return err
+			}
+			batch.Reset()
 		}
 	}
+	return c.commit(ctx, records, batch)
+}
+
+// commit delivers the batch, and then commits the records that it was made from.
+func (c *consumer) commit(ctx context.Context, records []*kgo.Record, batch *pipeline.Batch) error {
 	if len(records) == 0 {
-		return failure
+		return nil
 	}
 	if err := c.deliver(ctx, batch); err != nil {
 		return err
@@ -173,9 +183,9 @@ func (c *consumer) handle(ctx context.Context, w *pipeline.Worker, records []*kg
 	c.logRejected(c.pipeline.Name, batch)
 	// After a rebalance, the partitions' new reader repeats these records.
 	if err := c.client.CommitRecords(ctx, records...); err != nil && !isRebalance(err) {
-		return errors.Join(failure, fmt.Errorf("committing offsets: %w", c.cluster.Diagnose(err)))
+		return fmt.Errorf("committing offsets: %w", c.cluster.Diagnose(err))
 	}
-	return failure
+	return nil
 }
 
 func (c *consumer) deliver(ctx context.Context, batch *pipeline.Batch) error {

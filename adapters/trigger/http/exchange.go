@@ -173,6 +173,9 @@ func (x *exchange) checkGrowth() error {
 	if x.batchBytes/2 > x.settings.MaxDecompressed {
 		return tooLarge("the records come to", 2*x.settings.MaxDecompressed, "bytes", "http.max.decompressed.bytes")
 	}
+	if most := max(x.settings.MaxRecords, pipeline.MaxFanOutRecords); len(x.batch.Messages) > most {
+		return tooLarge("the records become", int64(most), "records", "http.max.records")
+	}
 	return nil
 }
 

@@ -35,18 +35,15 @@ func New(ctx context.Context, setup *wiring.Setup) (*Handler, error) {
 // Handle implements [function.Handler]. It succeeds only when Kafka has
 // acknowledged every result and dead letter.
 //
-// Nothing is sent until every record has been through the pipeline. Lambda
-// repeats a failed batch without end, and each try would otherwise add another
-// copy of the records before the bad one.
+// While memory lasts, nothing is sent until every record has been through the
+// pipeline. Lambda repeats a failed batch without end, and each try would
+// otherwise add another copy of the records before the bad one.
 func (h *Handler) Handle(ctx context.Context, event []byte, report *function.Report) ([]byte, error) {
 	report.Pipeline = h.pipeline.Name
 	j := h.take()
-	if err := j.transform(ctx, event); err != nil {
-		h.release(j)
+	defer h.release(j)
+	if err := j.run(ctx, event); err != nil {
 		return nil, err
-	}
-	if err := h.producer.Send(ctx, j.messages); err != nil {
-		return nil, err // the job is dropped, as the client may still hold its bytes
 	}
 	for _, l := range j.lanes {
 		report.Add(&l.batch)
@@ -54,7 +51,6 @@ func (h *Handler) Handle(ctx context.Context, event []byte, report *function.Rep
 	if j.oldest > 0 {
 		report.Oldest = time.UnixMilli(j.oldest)
 	}
-	h.release(j)
 	return []byte("null"), nil
 }
 
@@ -65,7 +61,7 @@ func (h *Handler) take() *job {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if len(h.idle) == 0 {
-		return newJob(h.pipeline)
+		return newJob(h.pipeline, h.producer)
 	}
 	j := h.idle[len(h.idle)-1]
 	h.idle = h.idle[:len(h.idle)-1]

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/sluice/sluice/adapters/kafka"
 	"github.com/sluice/sluice/core/codec"
 	"github.com/sluice/sluice/core/codec/jsoncodec"
 	"github.com/sluice/sluice/core/ordered"
@@ -15,10 +16,11 @@ import (
 // make taking turns cheap, and little enough to still be in the core's cache.
 const pieceBytes = 64 << 10
 
-// job turns one event into messages. The event is cut into pieces wherever they
+// job turns one event into messages, and sends them. The event is cut into pieces wherever they
 // fall, so that a batch from a single partition uses every core too.
 type job struct {
-	lanes []*lane
+	lanes    []*lane
+	producer *kafka.Producer
 
 	ctx      context.Context
 	event    eventReader
@@ -26,15 +28,16 @@ type job struct {
 	oldest   int64
 }
 
-func newJob(p *pipeline.Pipeline) *job {
-	j := new(job)
+func newJob(p *pipeline.Pipeline, producer *kafka.Producer) *job {
+	j := &job{producer: producer}
 	for range ordered.Width() {
 		j.lanes = append(j.lanes, &lane{job: j, worker: p.NewWorker()})
 	}
 	return j
 }
 
-func (j *job) transform(ctx context.Context, event []byte) error {
+// run returns nil once Kafka has acknowledged all that the event becomes.
+func (j *job) run(ctx context.Context, event []byte) error {
 	j.ctx, j.messages, j.oldest = ctx, j.messages[:0], 0
 	for _, l := range j.lanes {
 		l.batch.Reset()
@@ -42,7 +45,16 @@ func (j *job) transform(ctx context.Context, event []byte) error {
 	if err := j.event.open(event); err != nil {
 		return err
 	}
-	return ordered.Run(j.lanes[:min(len(j.lanes), 1+len(event)/pieceBytes)])
+	if err := ordered.Run(j.lanes[:min(len(j.lanes), 1+len(event)/pieceBytes)]); err != nil {
+		return err
+	}
+	return j.send()
+}
+
+func (j *job) send() error {
+	err := j.producer.Send(j.ctx, j.messages)
+	j.messages = j.messages[:0]
+	return err
 }
 
 // lane implements [ordered.Lane].
@@ -56,6 +68,7 @@ type lane struct {
 	headers record.Arena // of the piece
 	decoded record.Arena // of one record
 	batch   pipeline.Batch
+	done    int // records of the piece
 	err     error
 }
 
@@ -85,9 +98,13 @@ func (l *lane) Fill() (bool, error) {
 }
 
 func (l *lane) Work() {
-	l.err = nil
-	for i := 0; i < len(l.piece) && l.err == nil; i++ {
-		l.err = l.process(&l.piece[i])
+	l.done, l.err = 0, nil
+	l.fillBatch()
+}
+
+func (l *lane) fillBatch() {
+	for ; l.done < len(l.piece) && l.err == nil && !l.batch.Full(); l.done++ {
+		l.err = l.process(&l.piece[l.done])
 	}
 }
 
@@ -113,9 +130,19 @@ func (l *lane) open(p *payload) ([]byte, codec.Decoder, error) {
 	return data, nil, err
 }
 
-// Drain moves the piece's messages to the job. Their bytes stay in the batch.
+// Drain moves the piece's messages to the job. Their bytes stay in the batch,
+// unless that is full: then they are sent, so that memory lasts.
 func (l *lane) Drain() error {
-	l.messages = append(l.messages, l.batch.Messages...)
-	l.batch.Messages = l.batch.Messages[:0]
-	return l.err
+	for {
+		l.messages = append(l.messages, l.batch.Messages...)
+		l.batch.Messages = l.batch.Messages[:0]
+		if l.err != nil || !l.batch.Full() {
+			return l.err
+		}
+		if err := l.send(); err != nil {
+			return err
+		}
+		l.batch.DropMessages()
+		l.fillBatch()
+	}
 }

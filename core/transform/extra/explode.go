@@ -15,7 +15,7 @@ var explodeDefinition = transform.Define[explode](transform.About{
 	Sided:   true,
 	Summary: "Makes one record for each item of an array, in order. Each is a copy of the input with the item in the array's place.",
 	Notes: "If any of them fails in a later step, none goes out, and the input is the bad record. " +
-		"With a schema, the field becomes optional unless `empty=drop`. A tombstone passes through. The records made from one input may come to 64 MiB.",
+		"With a schema, the field becomes optional unless `empty=drop`. A tombstone passes through. One input may become 250,000 records, of 64 MiB together.",
 	Examples: []transform.Example{{
 		Title:    "One record for each line of an order",
 		Settings: "field=items\nindex.field=line",
