@@ -37,8 +37,8 @@ func (s *csvSplitter) nextOrEmpty(row *Row) error {
 	if errors.Is(err, errOverLimit) && s.findQuote(0) == len(s.data()) {
 		return s.takeLine(row)
 	}
-	lines := 1
-	for i := 0; err == nil; {
+	lines, mayGoOn := 1, err == nil && s.findQuote(0) < end && s.mayEndInQuotes(end)
+	for i := 0; mayGoOn && err == nil; {
 		open := s.findQuote(i)
 		if open >= end {
 			break
@@ -73,6 +73,25 @@ func (s *csvSplitter) findQuote(i int) int {
 		return len(s.data())
 	}
 	return s.find(&s.quote, s.Quote, i)
+}
+
+// mayEndInQuotes is the quick way through most lines. After the quote that opens a
+// cell, the others come in pairs, so only the last odd run can leave one open.
+func (s *csvSplitter) mayEndInQuotes(end int) bool {
+	line := s.data()[:end]
+	for {
+		last := bytes.LastIndexByte(line, s.Quote)
+		if last < 0 {
+			return false
+		}
+		first := last
+		for first > 0 && line[first-1] == s.Quote {
+			first--
+		}
+		if line = line[:first]; (last-first)%2 == 0 {
+			return s.startsCell(first)
+		}
+	}
 }
 
 func (s *csvSplitter) startsCell(i int) bool {

@@ -2,8 +2,10 @@ package files
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/bits"
 	"strings"
 	"unicode/utf8"
 
@@ -19,16 +21,23 @@ var (
 type cellReader struct {
 	Dialect
 	emptyAsNull bool
-	// stops are the delimiter, and the bytes that keep a cell from being a [record.PlainString].
-	stops [256]bool
 }
 
-func newCellReader(d Dialect, emptyAsNull bool) *cellReader {
-	r := &cellReader{Dialect: d, emptyAsNull: emptyAsNull}
-	for c := range r.stops {
-		r.stops[c] = c < ' ' || c == '"' || c == '\\' || c >= utf8.RuneSelf || byte(c) == d.Delimiter
+// nextStop returns the index of the first byte from i on that is c, or that keeps
+// text from being a [record.PlainString], or else the row's length. It looks at eight at once.
+func nextStop(row string, i int, c byte) int {
+	const ones = 0x0101010101010101
+	for ; i+8 <= len(row); i += 8 {
+		w := binary.LittleEndian.Uint64(record.BytesOf(row)[i:])
+		// A byte that is too small for what is taken from it gets its top bit set, and spoils only those above it.
+		if stops := (w | (w - ones*' ') | (w ^ ones*'"' - ones) | (w ^ ones*'\\' - ones) | (w ^ ones*uint64(c) - ones)) & (ones * 0x80); stops != 0 {
+			return i + bits.TrailingZeros64(stops)/8
+		}
 	}
-	return r
+	for i < len(row) && row[i] != c && row[i] != '"' && row[i] != '\\' && ' ' <= row[i] && row[i] < utf8.RuneSelf {
+		i++
+	}
+	return i
 }
 
 // cell reads the cell that starts at i, and returns where it ends: at a delimiter, or with the row.
@@ -39,15 +48,7 @@ func (r *cellReader) cell(a *record.Arena, row string, i int) (_ record.Value, e
 	if i < len(row) && row[i] == r.Quote && r.Quote != 0 {
 		return r.quoted(a, row, i+1)
 	}
-	plain := true
-	for end = i; end < len(row); end++ {
-		if c := row[end]; r.stops[c] {
-			if c == r.Delimiter {
-				break
-			}
-			plain = false
-		}
-	}
+	end, plain := cut(row, i, r.Delimiter)
 	text := row[i:end]
 	if r.Trim {
 		text = strings.TrimRight(text, " ")
@@ -59,41 +60,43 @@ func (r *cellReader) cell(a *record.Arena, row string, i int) (_ record.Value, e
 	return v, end, err
 }
 
-func (r *cellReader) quoted(a *record.Arena, row string, start int) (_ record.Value, end int, err error) {
-	plain, doubled := true, false
-	for end = start; ; end++ {
-		if end == len(row) {
-			return record.Value{}, end, errQuoteOpen
-		}
-		c := row[end]
-		if c == r.Quote {
-			if end+1 == len(row) || row[end+1] != c {
-				break
-			}
-			doubled = true
-			end++
-		}
-		if r.stops[c] && (c != r.Delimiter || c < ' ' || c == '\\') {
-			plain = false
-		}
+// cut returns the index of the first c from i on, or the row's length, and whether the text up to there is plain.
+func cut(row string, i int, c byte) (end int, plain bool) {
+	if end = nextStop(row, i, c); end == len(row) || row[end] == c {
+		return end, true
 	}
+	if n := strings.IndexByte(row[end:], c); n >= 0 {
+		return end + n, false
+	}
+	return len(row), false
+}
+
+func (r *cellReader) quoted(a *record.Arena, row string, start int) (_ record.Value, end int, err error) {
+	end, plain := cut(row, start, r.Quote)
 	text := row[start:end]
+	if r.isDoubled(row, end) {
+		single := append(a.Buffer(), text...)
+		for plain = false; r.isDoubled(row, end); {
+			for single, end = append(single, r.Quote), end+2; end < len(row) && row[end] != r.Quote; end++ {
+				single = append(single, row[end])
+			}
+		}
+		text = a.KeepText(single)
+	}
+	if end == len(row) {
+		return record.Value{}, end, errQuoteOpen
+	}
 	for end++; end < len(row) && row[end] != r.Delimiter; end++ {
 		if !r.isPadding(row[end]) {
 			return record.Value{}, end, errAfterQuote
 		}
 	}
-	if doubled {
-		single := a.Bytes(len(text))
-		for i := 0; i < len(text); i++ {
-			if single = append(single, text[i]); text[i] == r.Quote {
-				i++
-			}
-		}
-		text = record.TextOf(single)
-	}
 	v, err := textValue(text, plain)
 	return v, end, err
+}
+
+func (r *cellReader) isDoubled(row string, quote int) bool {
+	return quote+1 < len(row) && row[quote+1] == r.Quote
 }
 
 func textValue(text string, plain bool) (record.Value, error) {
@@ -108,15 +111,25 @@ func textValue(text string, plain bool) (record.Value, error) {
 
 // csvDecoder makes a schemaless object of strings from a row.
 type csvDecoder struct {
-	*cellReader
+	cellReader
 	columns  []string
 	required int
+	simple   bool // whether a cell that [nextStop] passes is just its bytes
+}
+
+func newCSVDecoder(l Layout) *csvDecoder {
+	return &csvDecoder{cellReader{l.Dialect, l.EmptyAsNull}, l.Columns, len(l.Columns) - max(l.Optional, 0), !l.Trim && (l.Quote == '"' || l.Quote == 0)}
 }
 
 func (d *csvDecoder) Decode(_ context.Context, a *record.Arena, _ *record.Meta, data []byte) (record.Value, error) {
 	row, fields := record.TextOf(data), a.Fields(len(d.columns))
 	cells, surplus := 0, false
 	for i := 0; i <= len(row); cells++ {
+		// Most cells need no more than this.
+		if end := nextStop(row, i, d.Delimiter); d.simple && cells < d.required && end > i && (end == len(row) || row[end] == d.Delimiter) {
+			fields, i = append(fields, record.Field{Name: d.columns[cells], Value: record.PlainString(row[i:end])}), end+1
+			continue
+		}
 		v, end, err := d.cell(a, row, i)
 		switch i = end + 1; {
 		case cells >= len(d.columns):

@@ -54,7 +54,7 @@ func (t *text) openCSV(settings Settings) error {
 	if table.header > 0 {
 		t.layout.TitleLines = first.Line - 1
 	}
-	names, err := newCellReader(table.Dialect, false).cells(first.Data)
+	names, err := table.cells(first.Data)
 	if !settings.Header {
 		clear(names)
 		t.next = func(row *Row) error {
@@ -104,8 +104,9 @@ func (t *text) skipToTable(settings *Settings) error {
 }
 
 // cells returns copies of a row's cells, and the first thing wrong with them.
-func (r *cellReader) cells(data []byte) (cells []string, problem error) {
+func (d Dialect) cells(data []byte) (cells []string, problem error) {
 	var a record.Arena
+	r := cellReader{Dialect: d}
 	for i, row := 0, string(data); i <= len(row) && len(cells) <= maxColumns; {
 		v, end, err := r.cell(&a, row, i)
 		if cells, i = append(cells, v.Text()), end+1; problem == nil {

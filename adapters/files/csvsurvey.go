@@ -42,7 +42,7 @@ type shape struct {
 func (t *text) sampleWith(d Dialect) *sample {
 	view := t.window
 	view.holding = true
-	splitter, cells, s := csvSplitter{&view, d}, newCellReader(d, false), &sample{Dialect: d}
+	splitter, s := csvSplitter{&view, d}, &sample{Dialect: d}
 	for afterEmpty := false; len(s.rows) < sampleRows; {
 		var row Row
 		if splitter.nextOrEmpty(&row) != nil {
@@ -50,7 +50,7 @@ func (t *text) sampleWith(d Dialect) *sample {
 		}
 		empty := d.isEmpty(row.Data)
 		if !empty {
-			texts, err := cells.cells(row.Data)
+			texts, err := d.cells(row.Data)
 			r := shape{line: row.Line, cells: texts, afterEmpty: afterEmpty, malformed: err != nil && !errors.Is(err, errEncoding)}
 			r.oddQuotes = d.Quote != 0 && bytes.Count(row.Data, []byte{d.Quote})%2 == 1
 			r.measure()
@@ -60,7 +60,7 @@ func (t *text) sampleWith(d Dialect) *sample {
 	}
 	if len(s.rows) == 0 && !IsEnd(t.err) {
 		// The first row is longer than the head. Its start has to do.
-		texts, _ := cells.cells(view.data())
+		texts, _ := d.cells(view.data())
 		s.rows = append(s.rows, shape{cells: texts})
 	}
 	return s

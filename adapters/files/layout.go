@@ -54,7 +54,7 @@ func AvroLayout(format, schema string) (Layout, error) {
 func (l Layout) NewDecoder() codec.Decoder {
 	switch l.Format {
 	case FormatCSV:
-		return &csvDecoder{newCellReader(l.Dialect, l.EmptyAsNull), l.Columns, len(l.Columns) - l.Optional}
+		return newCSVDecoder(l)
 	case FormatJSON:
 		return new(jsonDecoder)
 	case FormatAvro, FormatParquet:

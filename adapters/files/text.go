@@ -52,7 +52,7 @@ func openText(in *bufio.Reader, src Source, settings Settings) (*text, error) {
 	if bytes.HasPrefix(t.data(), []byte(byteOrderMark)) {
 		t.skip(len(byteOrderMark), 0)
 	}
-	if bytes.IndexByte(t.data()[:min(len(t.data()), t.findBreak(0)+2)], 0) >= 0 && settings.Format != FormatLines {
+	if bytes.IndexByte(t.data()[:t.findBreak(0)], 0) >= 0 && settings.Format != FormatLines {
 		return nil, errNotText
 	}
 	return t, t.chooseFormat(src.Name, settings)
