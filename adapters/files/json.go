@@ -115,8 +115,11 @@ func (s *jsonSplitter) element(row *Row) error {
 func (s *jsonSplitter) outermost(row *Row) error {
 	data := s.data()
 	if end := s.findBreak(0); data[0] != '{' && data[0] != '[' || end < len(data) && isOneObject(data[:end]) {
-		s.indent = 0
-		return s.takeLine(row)
+		if s.indent = 0; end == len(data) || data[end] != '\n' {
+			return s.takeLine(row)
+		}
+		s.take(row, end, end+1, 1)
+		return nil
 	}
 	end, outcome, err := s.scan(row)
 	switch {

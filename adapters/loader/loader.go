@@ -100,7 +100,7 @@ func (l *Loader) Load(ctx, pause context.Context, job Job) (Result, error) {
 		work.Outcome, err = Replaced, nil
 		work.Note = fmt.Sprintf("%s was replaced when %d of its rows were loaded; a bucket with versions would have kept the rest", job.Ref, work.Rows)
 	case err != nil && work.Rows > 0:
-		err = fmt.Errorf("%w (its first %d rows are loaded, and a retry goes on after them)", err, work.Rows)
+		err = fmt.Errorf("%w (loaded up to row %d; a retry goes on from there)", err, work.Rows)
 	}
 	return work.Result, err
 }

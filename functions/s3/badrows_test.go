@@ -12,7 +12,7 @@ func TestABadRowStopsTheLoadUntilThePipelineIsMended(t *testing.T) {
 	event := s.put("a.csv", "a;b\n0;w\n1;\"x\n2;y\n")
 	f, _ := s.start("")
 	for range 2 {
-		s.fail(f, event, "s3://drop/a.csv line 3", "never closed", "first 1 rows are loaded")
+		s.fail(f, event, "s3://drop/a.csv line 3", "never closed", "loaded up to row 1;")
 		s.expect("rows", `{"a":"0","b":"w"}`)
 	}
 	f, _ = s.start(deadLetters)

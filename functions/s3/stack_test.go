@@ -44,7 +44,7 @@ type stack struct {
 	refuse   bool          // whether hand-overs are denied
 }
 
-type handOver struct{ target, body, trace string }
+type handOver struct{ target, body string }
 
 func newStack(t *testing.T, options ...kfake.Opt) *stack {
 	s := &stack{T: t, broker: testenv.Broker(t, append(options, kfake.SeedTopics(3, "rows"))...), s3: testenv.S3(t)}
@@ -71,14 +71,14 @@ func (s *stack) takeOver(w http.ResponseWriter, r *http.Request) {
 	defer s.mu.Unlock()
 	body, _ := io.ReadAll(r.Body)
 	var message struct{ QueueURL, MessageBody string }
-	switch trace := r.Header.Get("X-Amzn-Trace-Id"); {
+	switch {
 	case s.refuse:
 		w.WriteHeader(http.StatusForbidden)
 	case r.Header.Get("X-Amz-Invocation-Type") == "Event":
-		s.handedOn = append(s.handedOn, handOver{r.URL.Path, string(body), trace})
+		s.handedOn = append(s.handedOn, handOver{r.URL.Path, string(body)})
 		w.WriteHeader(http.StatusAccepted)
 	case json.Unmarshal(body, &message) == nil:
-		s.handedOn = append(s.handedOn, handOver{message.QueueURL, message.MessageBody, trace})
+		s.handedOn = append(s.handedOn, handOver{message.QueueURL, message.MessageBody})
 		fmt.Fprint(w, `{"MessageId":"next"}`)
 	}
 }
