@@ -47,7 +47,26 @@ func AvroLayout(format, schema string) (Layout, error) {
 	if err != nil {
 		return Layout{}, fmt.Errorf("its schema: %w", err)
 	}
-	return Layout{Format: format, Schema: []byte(schema), avro: document, connect: mapping.ToConnect(document, mapping.Options{MetaData: true})}, nil
+	connect := mapping.ToConnect(document, mapping.Options{MetaData: true})
+	disownIllegalNames(connect, map[*record.Schema]bool{})
+	return Layout{Format: format, Schema: []byte(schema), avro: document, connect: connect}, nil
+}
+
+// disownIllegalNames makes whatever holds a name that Avro forbids, as Parquet's can be,
+// pass for a transform's copy. AvroConverter then checks or scrubs it, and does not register it as it is.
+func disownIllegalNames(s *record.Schema, seen map[*record.Schema]bool) (illegal bool) {
+	if s == nil || seen[s] {
+		return false
+	}
+	seen[s] = true
+	illegal = disownIllegalNames(s.Elem, seen)
+	for _, f := range s.Fields {
+		illegal = disownIllegalNames(f.Schema, seen) || !avsc.IsLegal(f.Name) || illegal
+	}
+	if illegal {
+		avsc.OriginOf(s).Of = new(*s)
+	}
+	return illegal
 }
 
 // NewDecoder returns a decoder of rows for one worker.

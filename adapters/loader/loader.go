@@ -25,9 +25,17 @@ const (
 
 // Settings say how objects are loaded. [files.Settings] say how they are read.
 type Settings struct {
-	ExactlyOnce        string        `config:"exactly.once.source.support" default:"enabled" enum:"enabled,preparing,disabled" doc:"S3: whether rows are sent in transactions. With disabled they arrive at least once."`
-	CommitInterval     time.Duration `config:"transaction.boundary.interval.ms" default:"1000" min:"0" doc:"S3: how often rows and the position reached are committed."`
-	TransactionTimeout time.Duration `config:"transaction.timeout.ms" default:"30000" min:"1000" doc:"S3: how long the open transaction of a function that died can hold consumers up."`
+	ExactlyOnce        string        `config:"exactly.once.source.support" default:"enabled" enum:"enabled,preparing,disabled" doc:"Whether rows are sent in transactions. With disabled they arrive at least once."`
+	CommitInterval     time.Duration `config:"transaction.boundary.interval.ms" default:"1000" min:"0" doc:"How often rows and the position reached are committed."`
+	TransactionTimeout time.Duration `config:"transaction.timeout.ms" default:"30000" min:"1000" doc:"How long the open transaction of a function that died can hold consumers up."`
+}
+
+// Bind returns the settings in cfg, and records their problems there.
+func Bind(cfg *config.Config) (s Settings) {
+	if config.Bind(cfg.Root(), &s) && 2*s.CommitInterval > s.TransactionTimeout {
+		cfg.Root().Fail("transaction.boundary.interval.ms", errors.New("must be at most half of transaction.timeout.ms"))
+	}
+	return s
 }
 
 // Loader loads objects. It is safe for concurrent use.
@@ -43,10 +51,7 @@ type Loader struct {
 // New returns a loader for setup's pipeline, or all the problems of its config.
 func New(ctx context.Context, setup *wiring.Setup) (_ *Loader, err error) {
 	root := setup.Config.Root()
-	l := &Loader{input: files.Bind(setup.Config), cluster: setup.Cluster(), s3: setup.S3}
-	if config.Bind(root, &l.settings) && 2*l.settings.CommitInterval > l.settings.TransactionTimeout {
-		root.Fail("transaction.boundary.interval.ms", errors.New("must be at most half of transaction.timeout.ms"))
-	}
+	l := &Loader{settings: Bind(setup.Config), input: files.Bind(setup.Config), cluster: setup.Cluster(), s3: setup.S3}
 	if topic, _ := root.Lookup("topic"); topic == "" {
 		root.Fail("topic", errors.New("is required: name the topic that the rows of files go to"))
 	}

@@ -1,17 +1,13 @@
 package secrets_test
 
 import (
-	"bufio"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
-	"io"
 	"net/http/httptest"
 	"net/url"
-	"os/exec"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -39,20 +35,7 @@ func must(t *testing.T, err error) {
 type vault struct{ *secretsmanager.Client }
 
 func startVault(t *testing.T) vault {
-	moto := exec.CommandContext(t.Context(), testenv.Program(t, "moto_server"), "-H", "127.0.0.1", "-p", "0")
-	log, err := moto.StderrPipe()
-	must(t, err)
-	must(t, moto.Start())
-	t.Cleanup(func() { _ = moto.Wait() })
-	var address string
-	for lines := bufio.NewScanner(log); address == "" && lines.Scan(); {
-		address = regexp.MustCompile(`http://127\.0\.0\.1:\d+`).FindString(lines.Text())
-	}
-	if address == "" {
-		t.Fatal("moto did not start")
-	}
-	go func() { _, _ = io.Copy(io.Discard, log) }()
-	for _, variable := range testenv.Env("AWS_ENDPOINT_URL=" + address) {
+	for _, variable := range testenv.Env("AWS_ENDPOINT_URL=" + testenv.Moto(t)) {
 		name, value, _ := strings.Cut(variable, "=")
 		t.Setenv(name, value)
 	}

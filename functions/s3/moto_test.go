@@ -1,14 +1,10 @@
 package main
 
 import (
-	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
@@ -19,35 +15,9 @@ import (
 	"github.com/sluice/sluice/localrun/testenv"
 )
 
-// startMoto returns the address of a moto server that runs for the length of the test.
-func startMoto(t *testing.T) string {
-	free, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	if err != nil {
-		t.Fatal(err)
-	}
-	free.Close()
-	cmd := exec.Command(testenv.Program(t, "moto_server"), "-H", "127.0.0.1", "-p", strconv.Itoa(free.Addr().(*net.TCPAddr).Port))
-	cmd.Env = testenv.Env()
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		_ = cmd.Process.Kill()
-		_ = cmd.Wait()
-	})
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
-		if conn, err := net.Dial("tcp", free.Addr().String()); err == nil {
-			conn.Close()
-			return "http://" + free.Addr().String()
-		}
-	}
-	t.Fatal("moto did not start")
-	return ""
-}
-
 func TestNotificationsFromMoto(t *testing.T) {
 	t.Parallel()
-	s, ctx := &stack{T: t, broker: testenv.Broker(t), endpoint: startMoto(t)}, t.Context()
+	s, ctx := &stack{T: t, broker: testenv.Broker(t), endpoint: testenv.Moto(t)}, t.Context()
 	cfg := aws.Config{Region: "us-east-1", BaseEndpoint: &s.endpoint, Credentials: credentials.NewStaticCredentialsProvider("testing", "testing", "")}
 	buckets, queues := s3.NewFromConfig(cfg, func(o *s3.Options) { o.UsePathStyle = true }), sqs.NewFromConfig(cfg)
 	must := func(_ any, err error) {

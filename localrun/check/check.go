@@ -12,6 +12,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/sluice/sluice/adapters/files"
+	"github.com/sluice/sluice/adapters/loader"
 	httptrigger "github.com/sluice/sluice/adapters/trigger/http"
 	"github.com/sluice/sluice/adapters/wiring"
 	"github.com/sluice/sluice/core/pipeline"
@@ -34,6 +35,7 @@ func Run(ctx context.Context, setup *wiring.Setup, options Options, out io.Write
 
 	if !r.connector.foreign { // whose own settings may start with input. or http. too
 		files.Bind(setup.Config)
+		loader.Bind(setup.Config)
 		httptrigger.BindSettings(root)
 	}
 	build := setup.DryPipeline

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice/sluice/adapters/files"
 	"github.com/sluice/sluice/adapters/kafka"
+	"github.com/sluice/sluice/adapters/loader"
 	"github.com/sluice/sluice/adapters/registry"
 	"github.com/sluice/sluice/adapters/tlsconfig"
 	httptrigger "github.com/sluice/sluice/adapters/trigger/http"
@@ -26,6 +27,7 @@ func groups() []group {
 	return []group{
 		{"Pipeline", "", slices.Concat(config.Describe[pipeline.Settings](), config.Describe[transform.ChainSettings]())},
 		{"Files", "", config.Describe[files.Settings]()},
+		{"S3", "See [the S3 function](s3-function.md).", config.Describe[loader.Settings]()},
 		{"HTTP", "", config.Describe[httptrigger.Settings]()},
 		{"sluice run", "See [sluice run](run.md).", config.Describe[standalone.Settings]()},
 		{"Connection", "These can be in a connection, which wins, or in the pipeline. With `producer.` or `consumer.` in front, one applies to that side alone.", config.Describe[kafka.Settings]()},
