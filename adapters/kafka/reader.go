@@ -72,8 +72,11 @@ func (c *Cluster) readerOn(ctx context.Context, client *kgo.Client, topic string
 		}
 		starts, ends, err := listOffsets(ctx, client, topic)
 		for _, c := range r.cursors {
-			start, end := starts[topic][c.partition], ends[topic][c.partition]
-			err = cmp.Or(err, start.Err, end.Err)
+			start, hasStart := starts.Lookup(topic, c.partition)
+			end, hasEnd := ends.Lookup(topic, c.partition)
+			if err = cmp.Or(err, start.Err, end.Err); err == nil && (!hasStart || !hasEnd) {
+				err = kerr.LeaderNotAvailable // taking the partition for empty would lose its messages
+			}
 			if c.next, c.end = max(start.Offset, part.From[c.partition]), end.Offset; part.Latest {
 				c.next, c.end = end.Offset, math.MaxInt64
 			}
@@ -126,6 +129,9 @@ func (r *Reader) persist(ctx context.Context, request func() error) error {
 			return nil
 		}
 		if ctx.Err() != nil {
+			if failing == nil && r.idle && time.Since(start) > 15*idleWait { // a quiet topic is answered for
+				failing = failure(ErrUnreachable, "the brokers have stopped answering")
+			}
 			return cmp.Or(failing, context.Cause(ctx))
 		}
 		refusal, answered := errors.AsType[*kerr.Error](err)

@@ -107,6 +107,7 @@ func TestSecurity(t *testing.T) {
 	script, err := filepath.Abs("testdata/stores.sh")
 	must(t, err)
 	t.Chdir(t.TempDir())
+	testenv.Program(t, "java")
 	t.Setenv("PATH", strings.Join([]string{filepath.Dir(testenv.Program(t, "keytool")), filepath.Dir(testenv.Program(t, "openssl")), os.Getenv("PATH")}, ":"))
 	if out, err := exec.Command("sh", script).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
@@ -162,7 +163,7 @@ func testIdentity(t *testing.T) {
 	b := testenv.Broker(t, kfake.TLS(serverTLS(t, "broker", tls.RequireAndVerifyClientCert)))
 	const store, key = "ssl.keystore.password=store-secret\nssl.keystore.location=", "ssl.certificate.location=chain.pem\nssl.key.password=key-secret\nssl.key.location="
 	for _, settings := range []string{
-		store + "client.jks\nssl.key.password=key-secret", store + "client.p12", store + "legacy.p12", store + "two-keys.p12", store + "shuffled.pem",
+		store + "client.jks\nssl.key.password=key-secret", store + "key-password.p12\nssl.key.password=key-secret", store + "client.p12", store + "legacy.p12", store + "two-keys.p12", store + "shuffled.pem",
 		"ssl.keystore.location=no-password.p12",
 		key + "client.key", key + "pbes2.key", key + "pbes2-3des.key", key + "scrypt.key", key + "pbes1-3des.key", key + "pbes1-des.key", key + "traditional.key",
 		"ssl.key.password=key-secret\nssl.keystore.certificate.chain=" + strings.ReplaceAll(readFile(t, "chain.pem"), "\n", "\\\n") +

@@ -14,6 +14,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/sluice/sluice/adapters/awsconfig"
 	"github.com/sluice/sluice/adapters/kafka"
@@ -77,6 +78,28 @@ func TestSecretsManager(t *testing.T) {
 	t.Run("rotation", v.testRotation)
 	t.Run("certificates", v.testCertificates)
 	t.Run("failures", v.testFailures)
+	t.Run("IAM role", testIAMRole)
+}
+
+// testIAMRole is here for moto's STS. It goes as far as the signed request, as kfake has no IAM.
+func testIAMRole(t *testing.T) {
+	b, signed := testenv.Broker(t), make(chan string, 10)
+	b.Control(func(r kmsg.Request) (kmsg.Response, error, bool) {
+		if authenticate, ok := r.(*kmsg.SASLAuthenticateRequest); ok {
+			signed <- string(authenticate.SASLAuthBytes)
+		}
+		b.KeepControl()
+		return r.ResponseKind(), nil, r.Key() == kmsg.SASLHandshake.Int16()
+	})
+	p, err := producer(t, b.Connection(), "security.protocol=SASL_PLAINTEXT\n"+
+		`sasl.jaas.config=software.amazon.msk.auth.iam.IAMLoginModule required awsRoleArn="arn:aws:iam::123456789012:role/writer" awsStsRegion="eu-west-1";`)
+	must(t, err)
+	if err := send(t, p); len(signed) == 0 {
+		t.Fatal(err)
+	}
+	if request := <-signed; !strings.Contains(request, `"x-amz-credential":"ASIA`) {
+		t.Errorf("not signed by the role: %s", request)
+	}
 }
 
 func (v vault) testRotation(t *testing.T) {

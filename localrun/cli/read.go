@@ -70,7 +70,7 @@ func (c *readCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	reader, err := cluster.NewReader(ctx, c.Topic, kafka.Range{Latest: c.From == "latest"})
+	reader, err := c.open(ctx, cluster)
 	if err != nil {
 		return err
 	}
@@ -80,6 +80,16 @@ func (c *readCommand) Run(ctx context.Context, a *app) error {
 		fmt.Fprintln(a.stderr, "no messages")
 	}
 	return err
+}
+
+// open connects within the timeout, but gives even a very short one time for a handshake.
+func (c *readCommand) open(ctx context.Context, cluster *kafka.Cluster) (*kafka.Reader, error) {
+	if c.Timeout != nil && *c.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, max(*c.Timeout, 3*time.Second))
+		defer cancel()
+	}
+	return cluster.NewReader(ctx, c.Topic, kafka.Range{Latest: c.From == "latest"})
 }
 
 func (c *readCommand) job(a *app) (*topicread.Job, error) {

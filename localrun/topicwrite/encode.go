@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/sluice/sluice/core/config"
 	"github.com/sluice/sluice/core/field"
 	"github.com/sluice/sluice/core/record"
 	"github.com/sluice/sluice/core/transform"
@@ -85,7 +86,12 @@ func (k keyFrom) Apply(_ *record.Arena, r *record.Record, next transform.Next) e
 	if key, found := k.path.Get(r.Value); found {
 		r.Key = key
 	} else if k.last && r.Key.IsNull() {
-		return record.InField(k.path.String(), errors.New("is not in the row"))
+		var names []string
+		for _, f := range r.Value.Fields() {
+			names = append(names, f.Name)
+		}
+		// Only a near name is quoted: in a file without a header, the names are data.
+		return record.InField(k.path.String(), errors.New("is not in the row, so it cannot be the key"+config.DidYouMean(k.path.String(), names)))
 	}
 	return next(r)
 }

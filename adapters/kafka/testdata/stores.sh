@@ -45,3 +45,6 @@ $copy -destkeystore client.jks -deststoretype JKS -destkeypass key-secret
 $copy -destkeystore two-keys.p12
 $keytool -importcert -file ca.pem -keystore trust.jks -storetype JKS -storepass trust-secret
 $keytool -importcert -file ca.pem -keystore really-pkcs12.jks -storetype PKCS12 -storepass trust-secret
+
+# keytool will not give a PKCS12 key a password of its own, but Java's KeyStore will.
+java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC "$(dirname "$0")/KeyPassword.java"
