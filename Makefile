@@ -53,7 +53,7 @@ dist:
 	set -e; for platform in $(PLATFORMS); do \
 		export GOOS=$${platform%/*} GOARCH=$${platform#*/}; \
 		name=sluice-$$GOOS-$$GOARCH; \
-		$(GO_BUILD) -trimpath -o dist/stage/$$name/ ./localrun/sluice; \
+		$(GO_BUILD) -trimpath -buildvcs=auto -o dist/stage/$$name/ ./localrun/sluice; \
 		cp LICENSE dist/stage/$$name; \
 		if [ $$GOOS = windows ]; then zip -qjX dist/$$name.zip dist/stage/$$name/*; \
 		else tar -czf dist/$$name.tar.gz -C dist/stage/$$name sluice LICENSE; fi; \
