@@ -40,7 +40,8 @@ func (s *session) watchPipeline(ctx context.Context) func(context.Context) error
 			if len(w.settled(files, time.Now())) == 0 {
 				return nil
 			}
-			files = s.pipelineFiles(ctx)
+			// A schema stays watched while a broken pipeline does not name it.
+			files = slices.Compact(slices.Sorted(slices.Values(append(files, s.pipelineFiles(ctx)...))))
 			if err := s.deploy(ctx); err != nil {
 				s.log.Printf("The saved pipeline is wrong, so the old one goes on: %v", err)
 			} else {
