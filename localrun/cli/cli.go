@@ -44,9 +44,10 @@ type commands struct {
 	Run   runCommand   `cmd:"" help:"Run connectors as connect-standalone.sh does, without the JVM."`
 
 	// Talk to a cluster.
-	Topics topicsCommand `cmd:"" help:"List a cluster's topics, or create one."`
-	Read   readCommand   `cmd:"" help:"Print a topic's messages."`
-	Write  writeCommand  `cmd:"" help:"Write a file's rows to a topic."`
+	Topics  topicsCommand  `cmd:"" help:"List a cluster's topics, or create one."`
+	Read    readCommand    `cmd:"" help:"Print a topic's messages."`
+	Write   writeCommand   `cmd:"" help:"Write a file's rows to a topic."`
+	Redrive redriveCommand `cmd:"" help:"Group dead letters by cause, and replay them through a mended pipeline."`
 
 	// Geolocation.
 	Geo   geoCommand   `cmd:"" help:"Look addresses up in an IP2Location database."`
