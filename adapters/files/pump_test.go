@@ -99,7 +99,9 @@ func BenchmarkRead(b *testing.B) {
 		}
 		perRow("split", func() {
 			reader, _ := files.Open(fileOf(name, content), settingsOf(""), nil)
-			for chunk := new(files.Chunk); reader.Read(chunk) == nil; {
+			var err error
+			for chunk := new(files.Chunk); err == nil; {
+				err = reader.Read(chunk)
 			}
 		})
 		perRow("pump", func() {

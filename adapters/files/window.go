@@ -39,7 +39,8 @@ func (w *window) data() []byte { return w.buffer[w.start:] }
 
 // moveTo makes the window use the given memory.
 func (w *window) moveTo(memory []byte) {
-	w.buffer, w.start = append(memory[:0], w.data()...), 0
+	memory = append(memory[:0], w.data()...)
+	w.buffer, w.start = memory, 0
 	w.lf, w.cr, w.quote = span{}, span{}, span{}
 }
 
@@ -91,19 +92,19 @@ func (w *window) peek(i int) (byte, error) {
 }
 
 // find returns the index of the first c from i on, or the length of the window.
-// Thanks to clear, no byte is searched twice, however rare c is.
-func (w *window) find(clear *span, c byte, i int) int {
-	if i += w.start; i < clear.from || i > clear.to {
-		*clear = span{i, i}
+// Thanks to without, no byte is searched twice, however rare c is.
+func (w *window) find(without *span, c byte, i int) int {
+	if i += w.start; i < without.from || i > without.to {
+		*without = span{i, i}
 	}
-	if clear.to < len(w.buffer) && w.buffer[clear.to] != c {
-		if n := bytes.IndexByte(w.buffer[clear.to:], c); n >= 0 {
-			clear.to += n
+	if without.to < len(w.buffer) && w.buffer[without.to] != c {
+		if n := bytes.IndexByte(w.buffer[without.to:], c); n >= 0 {
+			without.to += n
 		} else {
-			clear.to = len(w.buffer)
+			without.to = len(w.buffer)
 		}
 	}
-	return clear.to - w.start
+	return without.to - w.start
 }
 
 func (w *window) findBreak(i int) int { return min(w.find(&w.lf, '\n', i), w.find(&w.cr, '\r', i)) }

@@ -63,7 +63,7 @@ func (c checkpoint) startFor(object *s3.Object, sequencer string) checkpoint {
 	if follows(sequencer, c.Sequencer) {
 		c.Sequencer = sequencer
 	}
-	c.Object, c.Modified = object.Ref.String(), modified
+	c.Object, c.Modified = object.String(), modified
 	return c
 }
 

@@ -1,6 +1,7 @@
 package loader
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,7 +61,7 @@ func (g *ledger) read(ctx context.Context) (checkpoint, error) {
 		if offsets, err = kadm.NewClient(g.client).FetchOffsets(ctx, g.name); errors.Is(err, kerr.GroupIDNotFound) {
 			return nil
 		}
-		return errors.Join(err, offsets.Error())
+		return cmp.Or(err, offsets.Error())
 	})
 	if err != nil {
 		return checkpoint{}, g.explain(err)
@@ -189,6 +190,9 @@ func retry(ctx context.Context, request func() error) error {
 
 func (g *ledger) explain(err error) error {
 	const atLeastOnce = "; or set exactly.once.source.support=disabled, and rows arrive at least once"
+	if err == context.DeadlineExceeded { //nolint:errorlint // a wrapped one says what it was waiting for
+		return fmt.Errorf("gave up waiting for Kafka's coordinator: %w", err)
+	}
 	code, _ := errors.AsType[*kerr.Error](err)
 	switch code {
 	case kerr.ProducerFenced, kerr.InvalidProducerEpoch, kerr.InvalidTxnState, kerr.InvalidProducerIDMapping:

@@ -37,7 +37,7 @@ func TestKillsRepeatsAndRaces(t *testing.T) {
 	file, values := table(40_000)
 	for seed, content := range []string{file, gzipped(file)} {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			s, random := newStack(t), rand.New(rand.NewPCG(uint64(seed), 6))
+			s, random := newStack(t, kfake.NumBrokers(1+2*seed)), rand.New(rand.NewPCG(uint64(seed), 6))
 			event := s.put("big.csv", content)
 			var onRequest atomic.Pointer[func()]
 			s.broker.Control(func(kmsg.Request) (kmsg.Response, error, bool) {
@@ -240,6 +240,27 @@ func TestAFailedSendCommitsNothing(t *testing.T) {
 	}
 	s.succeed(f, event)
 	s.expect("rows", "1", "2")
+}
+
+func TestASilentBrokerIsAnErrorBeforeTheDeadline(t *testing.T) {
+	t.Parallel()
+	for _, key := range []kmsg.Key{kmsg.OffsetFetch, kmsg.InitProducerID, kmsg.Produce, kmsg.TxnOffsetCommit, kmsg.EndTxn} {
+		s := newStack(t)
+		var answering atomic.Bool
+		s.broker.ControlKey(key.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
+			s.broker.KeepControl()
+			return nil, nil, !answering.Load()
+		})
+		f, _ := s.start("")
+		s.succeed(f, s.put("warm/", ""))
+		event := s.put("a.json", "1\n2")
+		if _, err := f.Invoke(event, 1200*time.Millisecond); !strings.Contains(fmt.Sprint(err), "gave up waiting for Kafka") {
+			t.Fatalf("with no answer to %s: %v", key.Name(), err)
+		}
+		answering.Store(true)
+		s.succeed(f, event)
+		s.expect("rows", "1", "2")
+	}
 }
 
 // This is format 1, which clusters have stored. Changing it takes a new format.
