@@ -7,7 +7,8 @@ import (
 	"fmt"
 	"math/bits"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/segmentio/asm/utf8"
 
 	"github.com/sluice/sluice/core/record"
 )
@@ -17,24 +18,24 @@ var (
 	errAfterQuote = errors.New("text follows a closing quote; double the quotes within a cell, or set input.csv.quote=none")
 )
 
-// cellReader cuts rows into cells.
+// cellReader cuts rows, which must be UTF-8, into cells.
 type cellReader struct {
 	Dialect
 	emptyAsNull bool
 }
 
 // nextStop returns the index of the first byte from i on that is c, or that keeps
-// text from being a [record.PlainString], or else the row's length. It looks at eight at once.
+// UTF-8 from being a [record.PlainString], or else the row's length. It looks at eight at once.
 func nextStop(row string, i int, c byte) int {
 	const ones = 0x0101010101010101
 	for ; i+8 <= len(row); i += 8 {
 		w := binary.LittleEndian.Uint64(record.BytesOf(row)[i:])
 		// A byte that is too small for what is taken from it gets its top bit set, and spoils only those above it.
-		if stops := (w | (w - ones*' ') | (w ^ ones*'"' - ones) | (w ^ ones*'\\' - ones) | (w ^ ones*uint64(c) - ones)) & (ones * 0x80); stops != 0 {
+		if stops := ((w - ones*' ') | (w ^ ones*'"' - ones) | (w ^ ones*'\\' - ones) | (w ^ ones*uint64(c) - ones)) &^ w & (ones * 0x80); stops != 0 {
 			return i + bits.TrailingZeros64(stops)/8
 		}
 	}
-	for i < len(row) && row[i] != c && row[i] != '"' && row[i] != '\\' && ' ' <= row[i] && row[i] < utf8.RuneSelf {
+	for i < len(row) && row[i] != c && row[i] != '"' && row[i] != '\\' && ' ' <= row[i] {
 		i++
 	}
 	return i
@@ -56,8 +57,7 @@ func (r *cellReader) cell(a *record.Arena, row string, i int) (_ record.Value, e
 	if text == "" && r.emptyAsNull {
 		return record.Value{}, end, nil
 	}
-	v, err := textValue(text, plain)
-	return v, end, err
+	return textValue(text, plain), end, nil
 }
 
 // cut returns the index of the first c from i on, or the row's length, and whether the text up to there is plain.
@@ -91,22 +91,18 @@ func (r *cellReader) quoted(a *record.Arena, row string, start int) (_ record.Va
 			return record.Value{}, end, errAfterQuote
 		}
 	}
-	v, err := textValue(text, plain)
-	return v, end, err
+	return textValue(text, plain), end, nil
 }
 
 func (r *cellReader) isDoubled(row string, quote int) bool {
 	return quote+1 < len(row) && row[quote+1] == r.Quote
 }
 
-func textValue(text string, plain bool) (record.Value, error) {
+func textValue(text string, plain bool) record.Value {
 	if plain {
-		return record.PlainString(text), nil
+		return record.PlainString(text)
 	}
-	if !utf8.ValidString(text) {
-		return record.String(text), errEncoding
-	}
-	return record.String(text), nil
+	return record.String(text)
 }
 
 // csvDecoder makes a schemaless object of strings from a row.
@@ -122,12 +118,16 @@ func newCSVDecoder(l Layout) *csvDecoder {
 }
 
 func (d *csvDecoder) Decode(_ context.Context, a *record.Arena, _ *record.Meta, data []byte) (record.Value, error) {
+	if !utf8.Valid(data) {
+		return record.Value{}, errEncoding
+	}
 	row, fields := record.TextOf(data), a.Fields(len(d.columns))
 	cells, surplus := 0, false
 	for i := 0; i <= len(row); cells++ {
 		// Most cells need no more than this.
 		if end := nextStop(row, i, d.Delimiter); d.simple && cells < d.required && end > i && (end == len(row) || row[end] == d.Delimiter) {
-			fields, i = append(fields, record.Field{Name: d.columns[cells], Value: record.PlainString(row[i:end])}), end+1
+			fields = fields[:cells+1]
+			fields[cells].Name, fields[cells].Value, i = d.columns[cells], record.PlainString(row[i:end]), end+1
 			continue
 		}
 		v, end, err := d.cell(a, row, i)

@@ -3,11 +3,11 @@ package files
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/sluice/sluice/core/record"
 )
@@ -55,6 +55,9 @@ func (t *text) openCSV(settings Settings) error {
 		t.layout.TitleLines = first.Line - 1
 	}
 	names, err := table.cells(first.Data)
+	if !utf8.Valid(first.Data) {
+		err = errEncoding
+	}
 	if !settings.Header {
 		clear(names)
 		t.next = func(row *Row) error {
@@ -66,7 +69,7 @@ func (t *text) openCSV(settings Settings) error {
 		}
 		err = nil // the row reports it
 	}
-	if err = errors.Join(first.Err, err); err != nil {
+	if err = cmp.Or(first.Err, err); err != nil {
 		return &lineError{fmt.Errorf("the header: %w", err), first.Line}
 	}
 	if settings.Columns != nil {

@@ -51,7 +51,7 @@ func (t *text) sampleWith(d Dialect) *sample {
 		empty := d.isEmpty(row.Data)
 		if !empty {
 			texts, err := d.cells(row.Data)
-			r := shape{line: row.Line, cells: texts, afterEmpty: afterEmpty, malformed: err != nil && !errors.Is(err, errEncoding)}
+			r := shape{line: row.Line, cells: texts, afterEmpty: afterEmpty, malformed: err != nil}
 			r.oddQuotes = d.Quote != 0 && bytes.Count(row.Data, []byte{d.Quote})%2 == 1
 			r.measure()
 			s.rows = append(s.rows, r)

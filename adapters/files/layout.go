@@ -129,8 +129,10 @@ func (r recoder) Decode(ctx context.Context, a *record.Arena, meta *record.Meta,
 type lineDecoder struct{}
 
 func (lineDecoder) Decode(_ context.Context, _ *record.Arena, _ *record.Meta, data []byte) (record.Value, error) {
-	v, err := textValue(record.TextOf(data), false)
-	return v.WithSchema(record.Required(record.KindString)), err
+	if !utf8.Valid(data) {
+		return record.Value{}, errEncoding
+	}
+	return record.String(record.TextOf(data)).WithSchema(record.Required(record.KindString)), nil
 }
 
 type jsonDecoder struct{ parser jsoncodec.Parser }
