@@ -29,33 +29,27 @@ const (
 type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
-	// Start here.
-	Demo demoCommand `cmd:"" help:"Show all three routes at work, on embedded services."`
-	Init initCommand `cmd:"" help:"Write a starter pipeline, sample input and the sample database."`
+	Demo demoCommand `cmd:"" group:"Start here:" help:"Show all three routes at work, on embedded services."`
+	Init initCommand `cmd:"" group:"Start here:" help:"Write a starter pipeline, sample input and the sample database."`
 
-	// Work on a pipeline.
-	Check     checkCommand     `cmd:"" help:"Say what a config will run, what it ignores and what is wrong with it."`
-	Transform transformCommand `cmd:"" help:"Run records through a pipeline, with no broker, and print the results."`
-	Schema    schemaCommand    `cmd:"" help:"Print the Avro schema of what a pipeline makes from a sample."`
+	Check     checkCommand     `cmd:"" group:"Work on a pipeline:" help:"Say what a config will run, what it ignores and what is wrong with it."`
+	Transform transformCommand `cmd:"" group:"Work on a pipeline:" help:"Run records through a pipeline, with no broker, and print the results."`
+	Schema    schemaCommand    `cmd:"" group:"Work on a pipeline:" help:"Print the Avro schema of what a pipeline makes from a sample."`
 
-	// Move records.
-	Load  loadCommand  `cmd:"" help:"Load the files that are already in S3, exactly once."`
-	Serve serveCommand `cmd:"" group:"Move records" help:"Run the HTTP produce endpoint on a port."`
-	Run   runCommand   `cmd:"" help:"Run connectors as connect-standalone.sh does, without the JVM."`
+	Load  loadCommand  `cmd:"" group:"Move records:" help:"Load the files that are already in S3, exactly once."`
+	Serve serveCommand `cmd:"" group:"Move records:" help:"Run the HTTP produce endpoint on a port."`
+	Run   runCommand   `cmd:"" group:"Move records:" help:"Run connectors as connect-standalone.sh does, without the JVM."`
 
-	// Talk to a cluster.
-	Topics  topicsCommand  `cmd:"" help:"List a cluster's topics, or create one."`
-	Read    readCommand    `cmd:"" help:"Print a topic's messages."`
-	Write   writeCommand   `cmd:"" help:"Write a file's rows to a topic."`
-	Redrive redriveCommand `cmd:"" help:"Group dead letters by cause, and replay them through a mended pipeline."`
+	Topics  topicsCommand  `cmd:"" group:"Talk to a cluster:" help:"List a cluster's topics, or create one."`
+	Read    readCommand    `cmd:"" group:"Talk to a cluster:" help:"Print a topic's messages."`
+	Write   writeCommand   `cmd:"" group:"Talk to a cluster:" help:"Write a file's rows to a topic."`
+	Redrive redriveCommand `cmd:"" group:"Talk to a cluster:" help:"Group dead letters by cause, and replay them through a mended pipeline."`
 
-	// Geolocation.
-	Geo   geoCommand   `cmd:"" help:"Look addresses up in an IP2Location database."`
-	Layer layerCommand `cmd:"" help:"Package an IP2Location database as a Lambda layer, slimmed if need be."`
+	Geo   geoCommand   `cmd:"" group:"Geolocation:" help:"Look addresses up in an IP2Location database."`
+	Layer layerCommand `cmd:"" group:"Geolocation:" help:"Package an IP2Location database as a Lambda layer, slimmed if need be."`
 
-	// Try the functions.
-	Invoke    invokeCommand    `cmd:"" help:"Call a built function once, as sam local invoke does, without Docker."`
-	Dev       devCommand       `cmd:"" help:"Run all three functions and their services here, and reload the pipeline when it is saved."`
+	Invoke    invokeCommand    `cmd:"" group:"Try the functions:" help:"Call a built function once, as sam local invoke does, without Docker."`
+	Dev       devCommand       `cmd:"" group:"Try the functions:" help:"Run all three functions and their services here, and reload the pipeline when it is saved."`
 	Bootstrap bootstrapCommand `cmd:"" hidden:""`
 }
 
