@@ -4,6 +4,7 @@ package function
 
 import (
 	"context"
+	"errors"
 	"os"
 	"runtime/debug"
 	"sync"
@@ -24,6 +25,9 @@ type Handler interface {
 	// notes what it did in report. The context ends a little before Lambda's deadline.
 	Handle(ctx context.Context, event []byte, report *Report) ([]byte, error)
 }
+
+var errNotReady = errors.New("time ran out while reading the config, its secrets or its database; " +
+	"check that the function can reach S3 and Secrets Manager, as in a VPC it needs endpoints or a NAT gateway, or raise its timeout")
 
 type environment struct {
 	Pipeline   string `envconfig:"PIPELINE" required:"true"`
@@ -78,14 +82,26 @@ type runner struct {
 func (f *runner) ready(ctx context.Context) (Handler, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.handler == nil {
-		handler, err := f.build(ctx)
-		if err != nil {
-			return nil, err
-		}
-		f.handler = handler
+	if f.handler != nil {
+		return f.handler, nil
 	}
-	return f.handler, nil
+	// Files and secrets are read with timeouts of their own, which can outlast ctx.
+	var handler Handler
+	built := make(chan error, 1)
+	go func() {
+		var err error
+		handler, err = f.build(ctx)
+		built <- err
+	}()
+	select {
+	case err := <-built:
+		if err == nil {
+			f.handler = handler
+		}
+		return f.handler, err
+	case <-ctx.Done():
+		return nil, errNotReady
+	}
 }
 
 // Invoke implements [lambda.Handler].

@@ -6,9 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -249,4 +252,21 @@ func TestMalformedEventsAreRefused(t *testing.T) {
 		}
 	}
 	f.expect("out")
+}
+
+func TestAConfigThatStallsFailsBeforeTheDeadline(t *testing.T) {
+	t.Parallel()
+	var started atomic.Bool
+	s3 := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if started.Swap(true) {
+			<-r.Context().Done()
+		}
+		w.WriteHeader(http.StatusForbidden)
+	}))
+	t.Cleanup(s3.Close)
+	f, _ := testenv.Function(t, "kafka", "SLUICE_PIPELINE=s3://configs/pipeline.properties", "AWS_ENDPOINT_URL="+s3.URL)
+	f.Grace = 4 * time.Second
+	if _, err := f.Invoke(event(`1`), 2*time.Second); err == nil || !strings.Contains(err.Error(), "time ran out while reading the config") {
+		t.Error(err)
+	}
 }
