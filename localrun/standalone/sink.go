@@ -26,6 +26,8 @@ type fileSink struct {
 	out  io.Writer
 	file *os.File // nil unless out is a file of its own
 	text []byte
+	// midLine is set until a line break parts the first record from what the file ended with.
+	midLine bool
 }
 
 func openSink(path string, stdout io.Writer) (*fileSink, error) {
@@ -36,12 +38,30 @@ func openSink(path string, stdout io.Writer) (*fileSink, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &fileSink{out: file, file: file}, nil
+	return &fileSink{out: file, file: file, midLine: endsMidLine(path)}, nil
+}
+
+// endsMidLine reports whether a file's last line has no end, as after a kill in mid-write.
+func endsMidLine(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var last [1]byte
+	_, err = file.ReadAt(last[:], info.Size()-1)
+	return err == nil && last[0] != '\n'
 }
 
 // write appends the results among messages, and returns the dead letters.
 func (s *fileSink) write(p *pipeline.Pipeline, messages []record.Message) (deadLetters []record.Message, err error) {
-	s.text = s.text[:0]
+	if s.text = s.text[:0]; s.midLine {
+		s.text, s.midLine = append(s.text, '\n'), false
+	}
 	for i := range messages {
 		if m := &messages[i]; p.IsDeadLetter(m) {
 			deadLetters = append(deadLetters, *m)

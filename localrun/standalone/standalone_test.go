@@ -99,6 +99,14 @@ func (f folder) awaitSink(want string) {
 	f.expectSink(want)
 }
 
+func TestARecordIsNotGluedToHalfALine(t *testing.T) {
+	f := newFolder(t)
+	f.add("test.sink.txt", "one\ntw")
+	f.add("test.txt", "two\n")
+	f.once(0, "--embedded", "worker", "source", "sink")
+	f.expectSink("one\ntw\ntwo\n")
+}
+
 func TestTheVendorsTutorial(t *testing.T) {
 	f := newFolder(t)
 	f.must(sample.WriteFile(f.path("DB25.BIN")))
