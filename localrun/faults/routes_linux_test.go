@@ -2,6 +2,7 @@ package faults
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -260,6 +261,9 @@ func (r *runner) attempt(time.Duration) error {
 	if err = cmd.Wait(); !limit.Stop() {
 		return errHung
 	} else if err != nil {
+		if !cmd.ProcessState.Exited() {
+			r.dropTornLine()
+		}
 		lines := strings.Split(strings.TrimSpace(log.String()), "\n")
 		return fmt.Errorf("%w: %s", err, lines[len(lines)-1])
 	}
@@ -267,6 +271,13 @@ func (r *runner) attempt(time.Duration) error {
 }
 
 func (*runner) stop() {}
+
+// dropTornLine removes the part of a line that a kill may leave in a sink. Nothing else may leave one.
+func (r *runner) dropTornLine() {
+	if text, err := os.ReadFile(r.path(sinkFile)); err == nil {
+		r.write(sinkFile, string(text[:bytes.LastIndexByte(text, '\n')+1]))
+	}
+}
 
 // expireMembers spares the campaign the wait for a dead member's session to time out.
 func (r *runner) expireMembers() {
