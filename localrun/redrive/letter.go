@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/sluice/sluice/adapters/files"
+	httptrigger "github.com/sluice/sluice/adapters/trigger/http"
 	"github.com/sluice/sluice/adapters/wiring"
 	"github.com/sluice/sluice/core/codec"
 	"github.com/sluice/sluice/core/codec/plain"
@@ -18,7 +20,9 @@ import (
 // replayer takes a dead letter through the pipeline by the route that it first came.
 type replayer struct {
 	fromTopic, fromSource *pipeline.Worker
-	input                 files.Settings
+	// fromCaller is made on first use, since another connector's settings may start with http. too.
+	fromCaller func() (*httptrigger.Gate, error)
+	input      files.Settings
 	// Letters from one file follow each other, so one decoder is remembered.
 	layout  string
 	decoder codec.Decoder
@@ -37,6 +41,10 @@ func newReplayer(ctx context.Context, setup *wiring.Setup, dry bool) (*replayer,
 		p.Tolerance = "none" // what still fails stays the dead letter that it was
 		*worker = p.NewWorker()
 	}
+	r.fromCaller = sync.OnceValues(func() (*httptrigger.Gate, error) {
+		gate := httptrigger.NewGate(r.fromSource.Pipeline, httptrigger.BindSettings(setup.Config.Root()))
+		return gate, setup.Config.Err()
+	})
 	return r, nil
 }
 
@@ -46,15 +54,27 @@ func (r *replayer) try(ctx context.Context, letter *record.Message, out *pipelin
 	if err != nil {
 		return err.Error(), nil
 	}
-	worker := r.fromTopic
-	if in.Offset == record.None {
-		worker, in.KeyDecoder = r.fromSource, plain.String{}
-	}
-	err = worker.Process(ctx, in, out)
+	err = r.process(ctx, letter, in, out)
 	if bad, ok := errors.AsType[*pipeline.RecordError](err); ok {
 		return bad.Cause(), nil
 	}
 	return "", err
+}
+
+func (r *replayer) process(ctx context.Context, letter *record.Message, in *pipeline.Input, out *pipeline.Batch) error {
+	if in.Offset != record.None {
+		return r.fromTopic.Process(ctx, in, out)
+	}
+	in.KeyDecoder = plain.String{}
+	address, called := letter.Header(httptrigger.HeaderCaller)
+	if !called {
+		return r.fromSource.Process(ctx, in, out)
+	}
+	gate, err := r.fromCaller()
+	if err != nil {
+		return err
+	}
+	return gate.Process(ctx, in, record.TextOf(address), out)
 }
 
 // open returns the input that letter was made from. Connect's own dead letters open too.

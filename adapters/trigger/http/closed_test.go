@@ -170,3 +170,21 @@ func TestConfigProblems(t *testing.T) {
 		}
 	}
 }
+
+func TestRedriveKeepsTheEndpointsRules(t *testing.T) {
+	settings := casting + tolerant + `http.address.field=ip
+transforms=cast,pick
+transforms.pick.type=io.confluent.connect.transforms.ExtractTopic$Value
+transforms.pick.field=to
+`
+	e := start(t, settings+"transforms.cast.spec=n:int8")
+	e.post(clicks, plainJSON, `[{"to":"private","n":1},{"to":"clicks","n":300,"ip":"6.6.6.6"}]`).has(200)
+	e.post(clicks, v2JSON, `{"records":[{"value":{"to":"clicks","n":400}}]}`).has(200)
+	e.holds("clicks")
+	got := testenv.Sluice(t, "", "redrive", "-p", "topic=clicks\n"+settings, "-c", e.broker.Connection())
+	if !strings.Contains(got.Stdout, "1 still fail: its content routes it") {
+		t.Errorf("got %+v", got)
+	}
+	e.holds("private")
+	e.holds("clicks", `{"to":"clicks","n":300,"ip":"192.0.2.1"}`, `{"to":"clicks","n":400,"ip":"192.0.2.1"}`)
+}
