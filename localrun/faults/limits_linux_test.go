@@ -146,6 +146,9 @@ var limits = []limit{
 	{"Avro nesting", 499, 900_000, "nested more than 500 deep", func(b bench, n int) error {
 		return b.avro(`{"type":"record","name":"List","fields":[{"name":"next","type":["null","List"]}]}`, strings.Repeat("\x02", n)+"\x00")
 	}},
+	{"block of an Avro file, in MiB", 120, 2048, "128 M", func(b bench, n int) error {
+		return b.transform("", "in.avro", avroFile(n))
+	}},
 	{"Avro schema nesting", 100, 100_000, "deep", func(b bench, n int) error {
 		return b.avro(nested(`{"type":"array","items":`, `"int"`, "}", n), "\x00")
 	}},
@@ -197,6 +200,16 @@ var limits = []limit{
 // order returns a record for Explode, in which each result repeats the padding.
 func order(padding, items int) string {
 	return `{"padding":"` + text(padding) + `","items":[` + list("1", items) + "]}"
+}
+
+// avroFile returns a container whose one block unpacks to n strings of a MiB each.
+func avroFile(n int) string {
+	long := func(n int) string { return string(binary.AppendVarint(nil, int64(n))) }
+	sized := func(s string) string { return long(len(s)) + s }
+	packer, _ := zstd.NewWriter(nil) // it has no options to be wrong
+	frame, sync := packer.EncodeAll([]byte(sized(text(mib))), nil), text(16)
+	header := "Obj\x01" + long(2) + sized("avro.schema") + sized(`"string"`) + sized("avro.codec") + sized("zstandard") + long(0) + sync
+	return header + long(n) + sized(strings.Repeat(string(frame), n)) + sync
 }
 
 // avro reads one datum, which must hold no line break.
