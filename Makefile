@@ -12,7 +12,7 @@ export AWS_EC2_METADATA_DISABLED := true
 GO_BUILD := go build -ldflags='-s -w'
 LAMBDA_BUILD := GOOS=linux GOARCH=arm64 $(GO_BUILD) -trimpath -tags lambda.norpc
 
-.PHONY: build test lint race bench sam-invoke dist clean bin/sluice $(BOOTSTRAPS)
+.PHONY: build test lint race faults fuzz bench sam-invoke dist clean bin/sluice $(BOOTSTRAPS)
 
 build: bin/sluice $(BOOTSTRAPS)
 
@@ -33,6 +33,21 @@ lint:
 # The packages that start goroutines or share state between them.
 race: build
 	CGO_ENABLED=1 go test -race -count=1 -timeout 30m ./adapters/... ./core/cache ./core/ordered ./core/pipeline ./localrun/embedded
+
+# The long forms of what make test runs briefly. SEED=0 takes a random one.
+FOR ?= 5m
+SEED ?= 0
+faults: build
+	go test -count=1 -timeout 0 -v ./localrun/faults -for $(FOR) -seed $(SEED) -invocations 10000
+
+# Go fuzzes one target at a time. Shrinking each find would use up most of that time.
+FUZZTIME ?= 30s
+fuzz:
+	set -e; grep -rEo --include='*_test.go' '^func Fuzz[A-Za-z0-9]*' adapters core functions layers localrun | \
+	while IFS=': ' read -r file _ target; do \
+		echo "$$file: $$target"; \
+		go test "./$${file%/*}" -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 5x $(TESTFLAGS); \
+	done
 
 bench: build
 	go run ./localrun/bench $(ROUTES)

@@ -3,6 +3,7 @@ package files_test
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -174,6 +175,29 @@ func FuzzResume(f *testing.F) {
 		i := int(choice) % len(ends)
 		if rest, _ := read(fileOf("f", content), settings, ends[i]); fmt.Sprint(rest) != fmt.Sprint(whole[i+1:]) {
 			t.Errorf("after row %d of %q: %q", i+1, whole, rest)
+		}
+	})
+}
+
+// A dead letter's layout comes from a topic, and so can be anything. What it decodes can be written.
+func FuzzDeadLetterLayout(f *testing.F) {
+	rows, err := files.Open(fileOf("f.csv", "a;b;\n1;2;3\n"), settingsOf(""), nil)
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add(rows.Layout().Header().Value, []byte(`1;"x""y";3`))
+	f.Add([]byte(`{"format":"csv","columns":["a"],"optional":2}`), []byte("1"))
+	f.Add([]byte(`{"format":"avro","schema":["null","string"]}`), []byte("\x02\x02a"))
+	settings := settingsOf("")
+	f.Fuzz(func(t *testing.T, header, row []byte) {
+		decoder, err := files.DeadLetterDecoder(header, settings)
+		if err != nil {
+			return
+		}
+		if v, err := decoder.Decode(t.Context(), new(record.Arena), new(record.Meta), row); err == nil {
+			if text, err := jsoncodec.Append(nil, v); err == nil && !json.Valid(text) {
+				t.Errorf("%q is not JSON", text)
+			}
 		}
 	})
 }

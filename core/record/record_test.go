@@ -158,3 +158,23 @@ func TestFieldErrorsBuildAPath(t *testing.T) {
 		t.Error("outages and bad records are confused")
 	}
 }
+
+// A decimal that is taken keeps its value, as math/big reads both texts.
+func FuzzDecimal(f *testing.F) {
+	f.Add("-12.50e1", int8(2))
+	f.Add("123456789012345678901234567890", int8(-1))
+	f.Fuzz(func(t *testing.T, text string, scale int8) {
+		unscaled, _, err := record.AppendUnscaled(nil, text, int(scale))
+		if err != nil {
+			return
+		}
+		printed, err := record.AppendDecimal(nil, unscaled, int(scale))
+		got, ok := new(big.Rat).SetString(string(printed))
+		if err != nil || !ok {
+			t.Fatalf("%s came back as %s: %v", text, printed, err)
+		}
+		if want, ok := new(big.Rat).SetString(text); ok && got.Cmp(want) != 0 {
+			t.Errorf("%s came back as %s", text, printed)
+		}
+	})
+}

@@ -14,6 +14,8 @@ import (
 
 func TestExamples(t *testing.T) { transformtest.Examples(t, standard.Catalog()) }
 
+func FuzzTransforms(f *testing.F) { transformtest.Fuzz(f, standard.Catalog()) }
+
 // workloads returns, by class, a use on a row of n columns that names the given number of them.
 func workloads(n, named int) map[string]transform.Example {
 	names := transformtest.Columns(named, "c#")

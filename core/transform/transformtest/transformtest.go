@@ -63,6 +63,29 @@ func Run(t *testing.T, d transform.Definition, examples ...transform.Example) {
 	}
 }
 
+// Fuzz gives each example's transform other values than its own. One that it
+// cannot take must be a bad record: never a panic, and never an outage.
+func Fuzz(f *testing.F, catalog transform.Catalog) {
+	var workers []*pipeline.Worker
+	var samples []transform.Sample
+	for _, d := range catalog {
+		for _, e := range d.Examples {
+			if w, err := newWorker(d, e); err == nil {
+				f.Add(uint16(len(workers)), e.In.Value)
+				workers, samples = append(workers, w), append(samples, e.In)
+			}
+		}
+	}
+	f.Fuzz(func(t *testing.T, choice uint16, value string) {
+		i := int(choice) % len(workers)
+		sample := samples[i]
+		sample.Value = value
+		if err := workers[i].Process(t.Context(), input(sample), new(pipeline.Batch)); record.IsOutage(err) {
+			t.Error(err)
+		}
+	})
+}
+
 func checkError(t *testing.T, e transform.Example, err error) {
 	t.Helper()
 	if (err != nil) != (e.Error != "") || err != nil && !strings.Contains(err.Error(), e.Error) {
