@@ -45,7 +45,7 @@ func runCampaign(t *testing.T, r route, seed, stream uint64) {
 	}
 	c := newCampaign(t, r, rand.New(rand.NewPCG(seed, stream)), deadline)
 	for _, i := range c.random.Perm(len(faults)) {
-		if f := faults[i]; (f.only == "" || f.only == r.name) && (f.on != registry || !r.toSink) {
+		if f := faults[i]; (f.only == nil || slices.Contains(f.only, r.name)) && (f.on != registry || !r.toSink) {
 			c.round(f)
 		}
 	}

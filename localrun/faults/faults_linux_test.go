@@ -20,8 +20,8 @@ type fault struct {
 	name string
 	// on is the service in whose traffic it strikes.
 	on service
-	// only names the one route that it can befall, if it cannot befall all.
-	only string
+	// only names the routes that it can befall, if it cannot befall all.
+	only []string
 	// brief is set where sluice cannot be expected to answer until it is over.
 	brief  bool
 	strike func(*world) (heal func())
@@ -50,8 +50,8 @@ var faults = []fault{
 
 	{name: "the registry fails", on: registry, strike: network(registry, failing)},
 	{name: "the registry stalls", on: registry, strike: network(registry, silent)},
-	{name: "S3 fails", on: s3, only: "s3", strike: network(s3, failing)},
-	{name: "S3 stalls", on: s3, only: "s3", strike: network(s3, silent)},
+	{name: "S3 fails", on: s3, only: []string{"s3", "load"}, strike: network(s3, failing)},
+	{name: "S3 stalls", on: s3, only: []string{"s3", "load"}, strike: network(s3, silent)},
 
 	{name: "the process is killed", strike: func(w *world) func() {
 		_ = w.process.Load().Kill() // it may have just ended
@@ -64,7 +64,7 @@ var faults = []fault{
 		w.set(brokers, sound)
 		return func() { _ = frozen.Signal(syscall.SIGCONT) }
 	}},
-	{name: "the disk fills", only: "run-sink", strike: func(w *world) func() {
+	{name: "the disk fills", only: []string{"run-sink"}, strike: func(w *world) func() {
 		info, err := os.Stat(w.path(sinkFile))
 		room := uint64(10) // less than a line
 		if err == nil {

@@ -13,6 +13,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -24,6 +25,7 @@ import (
 
 	kafkatrigger "github.com/sluice/sluice/adapters/trigger/kafka"
 	"github.com/sluice/sluice/core/record"
+	"github.com/sluice/sluice/localrun/embedded"
 	"github.com/sluice/sluice/localrun/lambdarun"
 	"github.com/sluice/sluice/localrun/testenv"
 )
@@ -58,15 +60,20 @@ type driver interface {
 	stop()
 }
 
+// fromS3 commits after every batch, so that faults find a file part loaded.
+const fromS3 = "topic=out\ntransaction.boundary.interval.ms=0"
+
 var routes = []route{
 	{name: "kafka", pipeline: toAvro + "output.topic=out", hasDeadline: true, newDriver: newKafkaTrigger},
 	{name: "http", pipeline: toAvro + "topic=out", hasDeadline: true, newDriver: newGateway},
-	{name: "s3", pipeline: toAvro + "topic=out\ntransaction.boundary.interval.ms=0", hasDeadline: true, exactlyOnce: true, newDriver: newBucket},
+	{name: "s3", pipeline: toAvro + fromS3, hasDeadline: true, exactlyOnce: true, newDriver: newBucket},
 	{name: "serve", pipeline: toAvro + "topic=out", hasDeadline: true, newDriver: func(w *world) driver { return &caller{world: w} }},
 	{name: "run-topics", pipeline: toAvro + "topics=in\noutput.topic=out", newDriver: newTopicFeed},
 	{name: "run-sink", pipeline: "connector.class=FileStreamSink\ntopics=in\nfile=" + sinkFile, toSink: true, newDriver: newTopicFeed},
 	{name: "run-source", newDriver: newFileFeed, pipeline: toAvro +
 		"connector.class=FileStreamSource\nfile=source.jsonl\ninput.format=json\ntopic=out\noffset.storage.file.filename=offsets"},
+	{name: "load", pipeline: toAvro + fromS3, exactlyOnce: true, newDriver: newBackfill},
+	{name: "write", pipeline: toAvro, newDriver: newWriter},
 }
 
 func (w *world) command(binary string, args ...string) *exec.Cmd {
@@ -162,6 +169,10 @@ func judgeStatus(status int, body string) error {
 	return fmt.Errorf("%w with %d: %s", errBlamed, status, body)
 }
 
+func (w *world) upload(rows []row) embedded.Upload {
+	return testenv.Upload(w.t, w.s3, "drop", fmt.Sprintf("%d.jsonl", rows[0].ID), jsonLines(rows))
+}
+
 func newBucket(w *world) driver {
 	var handedOn atomic.Bool
 	lambdaAPI := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, _ *http.Request) {
@@ -171,9 +182,7 @@ func newBucket(w *world) driver {
 	w.t.Cleanup(lambdaAPI.Close)
 	return &lambda{
 		world: w, binary: "s3", env: []string{"AWS_ENDPOINT_URL_LAMBDA=" + lambdaAPI.URL},
-		eventOf: func(rows []row) []byte {
-			return testenv.Upload(w.t, w.s3, "drop", fmt.Sprintf("%d.jsonl", rows[0].ID), jsonLines(rows)).Event()
-		},
+		eventOf: func(rows []row) []byte { return w.upload(rows).Event() },
 		judge: func([]byte) error {
 			if handedOn.Swap(false) {
 				return errors.New("the rest was handed on")
@@ -239,17 +248,23 @@ func serve(t testing.TB, cmd *exec.Cmd) (url string) {
 	return url
 }
 
-// runner drives sluice run --once, whose acknowledgement is its exit status.
+// runner drives a command that ends, and whose acknowledgement is its exit status.
 type runner struct {
 	*world
-	feed func([]row)
+	// feed puts rows where the command finds them, and returns its arguments.
+	feed func([]row) []string
+	args []string
 }
 
-func (r *runner) offer(rows []row) { r.feed(rows) }
+var runOnce = []string{"run", "--once", "pipeline.properties"}
+
+func (r *runner) offer(rows []row) {
+	r.args = slices.Concat(r.feed(rows), []string{"-c", "connection.properties"})
+}
 
 func (r *runner) attempt(time.Duration) error {
 	r.expireMembers()
-	cmd, log := r.command("sluice", "run", "--once", "-c", "connection.properties", "pipeline.properties"), new(testenv.Log)
+	cmd, log := r.command("sluice", r.args...), new(testenv.Log)
 	cmd.Stderr = log
 	r.mu.Lock() // no fault may strike before it has a process to aim at
 	err := cmd.Start()
@@ -296,12 +311,13 @@ func (r *runner) expireMembers() {
 }
 
 func newTopicFeed(w *world) driver {
-	return &runner{w, func(rows []row) {
+	return &runner{world: w, feed: func(rows []row) []string {
 		records := make([]*kgo.Record, len(rows))
 		for i, r := range rows {
 			records[i] = &kgo.Record{Topic: "in", Key: []byte(r.Key), Value: r.json()}
 		}
 		w.directly(func(client *kgo.Client) error { return client.ProduceSync(context.Background(), records...).FirstErr() })
+		return runOnce
 	}}
 }
 
@@ -309,8 +325,22 @@ func newFileFeed(w *world) driver {
 	file, err := os.Create(w.path("source.jsonl"))
 	w.must(err)
 	w.t.Cleanup(func() { file.Close() })
-	return &runner{w, func(rows []row) {
+	return &runner{world: w, feed: func(rows []row) []string {
 		_, err := file.WriteString(jsonLines(rows))
 		w.must(err)
+		return runOnce
+	}}
+}
+
+func newBackfill(w *world) driver {
+	return &runner{world: w, feed: func(rows []row) []string {
+		return []string{"load", "-p", "pipeline.properties", "s3://drop/" + w.upload(rows).Key}
+	}}
+}
+
+func newWriter(w *world) driver {
+	return &runner{world: w, feed: func(rows []row) []string {
+		w.write("rows.jsonl", jsonLines(rows))
+		return []string{"write", "-p", "pipeline.properties", "out", "rows.jsonl"}
 	}}
 }
