@@ -35,6 +35,9 @@ func AppendString(dst []byte, s string) []byte {
 
 // appendText is AppendString for text that may not be UTF-8.
 func appendText(dst []byte, s string) ([]byte, error) {
+	if n := len(s); 4 <= n && n <= 16 && cap(dst)-len(dst) >= n+2 && putShort(dst[len(dst):len(dst)+n+2], record.BytesOf(s)) {
+		return dst[:len(dst)+n+2], nil
+	}
 	if isPlainASCII(s) {
 		return append(append(append(dst, '"'), s...), '"'), nil
 	}
@@ -42,6 +45,23 @@ func appendText(dst []byte, s string) ([]byte, error) {
 		return nil, errInvalidText
 	}
 	return AppendString(dst, s), nil
+}
+
+// putShort fills out with text, of 4 to 16 bytes as most names are, in quotes, and reports
+// whether that needed no escaping. It checks and copies two words, which may overlap.
+func putShort(out, text []byte) bool {
+	n, le := len(text), binary.LittleEndian
+	out[0], out[n+1] = '"', '"'
+	if n < 8 {
+		first, last := le.Uint32(text), le.Uint32(text[n-4:])
+		le.PutUint32(out[1:], first)
+		le.PutUint32(out[n-3:], last)
+		return allPlain(uint64(first) | uint64(last)<<32)
+	}
+	first, last := le.Uint64(text), le.Uint64(text[n-8:])
+	le.PutUint64(out[1:], first)
+	le.PutUint64(out[n-7:], last)
+	return allPlain(first) && allPlain(last)
 }
 
 // isPlainASCII reports whether s is ASCII that JSON need not escape. It looks at

@@ -83,7 +83,9 @@ func (w *writer) object(dst []byte, fields []record.Field) (_ []byte, err error)
 			dst = append(dst, ',')
 		}
 		f := &fields[i]
-		if dst, err = appendText(dst, f.Name); err == nil {
+		if dst, err = appendText(dst, f.Name); err == nil && f.Value.IsPlain() { // the commonest value, without a call
+			dst = append(append(append(dst, ':', '"'), f.Value.Text()...), '"')
+		} else if err == nil {
 			dst, err = w.value(append(dst, ':'), f.Value)
 		}
 		if err != nil {
