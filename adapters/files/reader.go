@@ -16,9 +16,9 @@ import (
 	"github.com/sluice/sluice/core/pipeline"
 )
 
-// A chunk is small enough to stay in a core's cache, and large enough to be worth handing over.
+// A chunk is worth a round trip to Kafka, and still fits a core's cache.
 const (
-	chunkBytes = 128 << 10
+	chunkBytes = 320 << 10
 	chunkRows  = 2048
 )
 

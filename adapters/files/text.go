@@ -13,8 +13,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// HeadBytes is how much of a text is looked at to tell its format and dialect.
-const HeadBytes = chunkBytes
+// headBytes is how much of a text is looked at to tell its format and dialect.
+const headBytes = 128 << 10
 
 const byteOrderMark = "\ufeff"
 
@@ -36,9 +36,9 @@ type text struct {
 }
 
 func openText(in *bufio.Reader, src Source, settings Settings) (*text, error) {
-	t := &text{window: window{in: in, stream: src.Size == 0, step: chunkBytes, limit: settings.MaxRowBytes, buffer: src.Memory[:0]}}
+	t := &text{window: window{in: in, stream: src.Size == 0, step: headBytes, limit: settings.MaxRowBytes, buffer: src.Memory[:0]}}
 	if !t.stream && src.Reader != in {
-		t.step = int(min(src.Size+1, chunkBytes))
+		t.step = int(min(src.Size+1, headBytes))
 	}
 	// UTF-8 stays as it is, so that its offsets can be resumed from. It has no byte above 0xF4.
 	if first, _ := in.Peek(1); settings.Encoding.other != nil || len(first) > 0 && first[0] > 0xf4 {
@@ -67,7 +67,7 @@ func (e Encoding) decoder() transform.Transformer {
 
 // await reads until the head of the text is enough, or there is no more of it.
 func (t *text) await(enough func(head []byte) bool) error {
-	for len(t.buffer) < HeadBytes && !enough(t.data()) {
+	for len(t.buffer) < headBytes && !enough(t.data()) {
 		if err := t.more(); IsEnd(err) {
 			break
 		} else if err != nil {

@@ -105,7 +105,8 @@ func (l *load) pump(ctx, pause context.Context) error {
 	l.Note, l.due = rows.Note(), time.Now().Add(l.settings.CommitInterval)
 	origin := []record.Header{{Key: HeaderBucket, Value: []byte(l.job.Bucket)}, {Key: HeaderKey, Value: []byte(l.job.Key)}}
 	return rows.Pump(pause, l.Pipeline, files.Sink{
-		Lanes:   max(ordered.Width(), 2), // one works while another waits for Kafka
+		// One works while another waits for Kafka, which more than four would only queue for.
+		Lanes:   min(max(ordered.Width(), 2), 4),
 		Prepare: func(f *files.Feeder) { f.Input.Headers, f.RowHeader = origin, HeaderRow },
 		Deliver: func(batch *pipeline.Batch, reached files.Position) error {
 			l.failure = l.deliver(ctx, batch, reached)

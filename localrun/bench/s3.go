@@ -54,12 +54,12 @@ func s3Route(b *bench) error {
 		if err != nil {
 			return err
 		}
-		u, err := withForgetfulBroker(command(append(env, "GOMAXPROCS=2"), "s3/bootstrap"), load(path))
+		u, err := withForgetfulBroker(command(append(env, "GOMAXPROCS=4"), "s3/bootstrap"), load(path))
 		info, statErr := os.Stat(path)
 		if err = errors.Join(err, statErr); err != nil {
 			return err
 		}
-		b.note("S3 function on two cores, %d MB of CSV: %d MB of memory at the peak (goal under 100 MB)", info.Size()/1e6, u.peakBytes/1e6)
+		b.note("S3 function with four workers, %d MB of CSV: %d MB of memory at the peak (goal under 100 MB)", info.Size()/1e6, u.peakBytes/1e6)
 	}
 	return nil
 }
