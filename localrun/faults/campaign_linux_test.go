@@ -76,7 +76,7 @@ func newCampaign(t *testing.T, r route, random *rand.Rand, deadline time.Duratio
 	c := &campaign{world: newWorld(t, deadline), route: r, random: random, recovery: patience}
 	c.write("pipeline.properties", everyRoute+r.pipeline)
 	c.driver = r.newDriver(c.world)
-	t.Cleanup(c.driver.stop)
+	t.Cleanup(c.stop)
 	return c
 }
 
