@@ -19,6 +19,7 @@ var (
 
 // TestCampaign takes every route through every fault, in an order and at moments that a seed chooses.
 func TestCampaign(t *testing.T) {
+	t.Parallel()
 	seed, end := *firstSeed, time.Now().Add(*length)
 	if seed == 0 {
 		seed = 1 + rand.Uint64N(1e9)
