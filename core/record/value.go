@@ -37,6 +37,7 @@ const (
 	flagPlain    = 1 << 8 // a string that is valid UTF-8 and needs no escaping in JSON
 	flagLiteral  = 1 << 9 // a number that keeps the text it was read from
 	flagConforms = 1 << 10
+	flagMember   = 1 << 11 // see AsMember
 	lengthShift  = 16
 )
 

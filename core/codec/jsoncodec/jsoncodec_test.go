@@ -3,11 +3,12 @@ package jsoncodec_test
 import (
 	"bytes"
 	"encoding/json"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
-	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
 	"github.com/sluice/sluice/core/codec"
@@ -66,6 +67,57 @@ func TestStringsAgreeWithEncodingJSON(t *testing.T) {
 			}
 		}
 	})
+}
+
+// Untouched fields are copied out as they came in, so every kind of edit must show.
+func TestEditsShowInTheOutput(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var p jsoncodec.Parser
+		document := rapid.SampledFrom([]string{weblog, `{"":"","ab":1, "c" :"d","e": 2,"f\n":"g","hi":-0.5}`}).Draw(t, "document")
+		v, err := p.Parse(new(record.Arena), []byte(document))
+		if err != nil {
+			t.Fatal(err)
+		}
+		fields, index := slices.Clone(v.Fields()), rapid.IntRange(0, len(v.Fields())-1)
+		for range rapid.IntRange(1, 4).Draw(t, "edits") {
+			f, other := &fields[index.Draw(t, "field")], &fields[index.Draw(t, "other")]
+			switch rapid.IntRange(0, 3).Draw(t, "edit") {
+			case 0:
+				*f, *other = *other, *f
+			case 1:
+				f.Value = other.Value
+			case 2:
+				f.Name = f.Name[len(f.Name)/2:]
+			case 3:
+				f.Value = record.PlainString(strings.TrimRight(f.Value.Literal(), "0123"))
+			}
+		}
+		got, _ := jsoncodec.Append(nil, record.Object(fields))
+		for i := range fields {
+			fields[i].Name = strings.Clone(fields[i].Name) // which parts it from the document
+		}
+		if want, _ := jsoncodec.Append(nil, record.Object(fields)); !bytes.Equal(got, want) {
+			t.Fatalf("got %s, want %s", got, want)
+		}
+	})
+}
+
+func TestARepeatedNameIsFoundAmongFamiliarLeads(t *testing.T) {
+	c, a := new(jsoncodec.Schemaless), new(record.Arena)
+	for range 3 {
+		for _, pair := range [][2]string{
+			{`{"a":{"b":1,"a":2}}`, `{"a":{"b":1,"a":2}}`},
+			{`{"a":{"b":1},"a":2}`, `{"a":2}`},
+			{`{"a":1,"b":2,"c":3}`, `{"a":1,"b":2,"c":3}`},
+			{`{"c":1}`, `{"c":1}`},
+			{`{"c":1,"b":2,"c":3}`, `{"c":3,"b":2}`},
+			{`{"c":1,"b":2,"c":3}`, `{"c":3,"b":2}`},
+		} {
+			if got, err := roundTrip(t, c, a, nil, []byte(pair[0])); string(got) != pair[1] {
+				t.Errorf("%s gave %s, %v", pair[0], got, err)
+			}
+		}
+	}
 }
 
 func TestEnvelopes(t *testing.T) {
@@ -136,8 +188,8 @@ func FuzzAgainstEncodingJSON(f *testing.F) {
 			return
 		}
 		out, err := jsoncodec.Append(nil, v)
-		if diff := cmp.Diff(generic(data), generic(out)); err != nil || diff != "" {
-			t.Fatal(err, diff)
+		if err != nil || !reflect.DeepEqual(generic(data), generic(out)) {
+			t.Fatalf("got %s, %v", out, err)
 		}
 	})
 }

@@ -1,50 +1,93 @@
 package jsoncodec
 
-import "github.com/sluice/sluice/core/record"
+import "encoding/binary"
 
-// maxLeads bounds the members of a document whose leads are remembered.
-const maxLeads = 2048
+const (
+	// maxLeads bounds the members of a document whose leads are remembered.
+	maxLeads = 2048
+	// headBytes is how much of a lead is compared as two words.
+	headBytes = 16
+)
+
+// place is a member's depth, and whether it is the first of its object. It is never zero.
+type place uint16
+
+func firstAt(depth int) place { return place(depth) << 1 }
+func (p place) later() place  { return p | 1 }
+func (p place) opening() byte { return "{,"[p&1] }
 
 // lead is the text before a member's value, such as `,"name":`. The records of
 // a stream mostly have the same members in the same order, so one comparison
 // with the last record's lead takes the place of reading three tokens.
 type lead struct {
-	text                       [60]byte
-	opening                    byte // the brace or comma; 0 if there is no lead
-	length, nameAt, nameLength uint8
-}
-
-// match returns the member's name if data starts with the lead, and that with opening.
-func (l *lead) match(data []byte, opening byte) (name string, ok bool) {
-	if l.opening != opening || len(data) < int(l.length) || string(data[:l.length]) != string(l.text[:l.length]) {
-		return "", false
-	}
-	return record.TextOf(data[l.nameAt : l.nameAt+l.nameLength]), true
+	head, mask                 [2]uint64
+	at                         place // zero if there is no lead
+	length, nameStart, nameEnd uint8
+	tail                       [58]byte
 }
 
 // leads are those of the last document, in order.
 type leads struct {
 	known []lead
 	next  int
-	none  lead
+	// distinct is how many of the first leads are known to repeat no name within an object.
+	distinct int
+	repeats  bool // whether the document being read has done so
 }
 
-func (l *leads) current() *lead {
-	if l.next < len(l.known) {
-		return &l.known[l.next]
+func (l *leads) begin() { l.next, l.repeats = 0, false }
+
+func (l *leads) end() {
+	if !l.repeats {
+		l.distinct = max(l.distinct, l.next) // any further leads still follow from these
 	}
-	return &l.none
 }
 
-// remember makes text, whose name has no escapes, the current lead.
-func (l *leads) remember(text []byte, opening byte, nameAt, nameLength int) {
-	if len(text) > len(l.none.text) || l.next >= maxLeads {
+// areDistinct reports whether the members so far are those of a document that repeated no name.
+func (l *leads) areDistinct() bool { return l.next <= l.distinct }
+
+// match passes over the expected lead and returns it, if data starts with it.
+func (l *leads) match(data []byte, at place) *lead {
+	if l.next >= len(l.known) {
+		return nil
+	}
+	var padded [headBytes]byte
+	head := &padded
+	if len(data) >= headBytes {
+		head = (*[headBytes]byte)(data)
+	} else {
+		copy(padded[:], data) // no lead has a zero byte
+	}
+	want, le := &l.known[l.next], binary.LittleEndian
+	if want.at != at || (le.Uint64(head[:])^want.head[0])&want.mask[0]|(le.Uint64(head[8:])^want.head[1])&want.mask[1] != 0 {
+		return nil
+	}
+	if n := int(want.length); n > headBytes && (len(data) < n || string(data[headBytes:n]) != string(want.tail[:n-headBytes])) {
+		return nil
+	}
+	l.next++
+	return want
+}
+
+// remember passes over a lead that was not the expected one, and expects text
+// there from now on. Its name has no escapes; with nil, nothing is expected.
+func (l *leads) remember(text []byte, at place, nameStart, nameEnd int) {
+	i := l.next
+	l.next, l.distinct = i+1, min(l.distinct, i)
+	if i >= maxLeads {
 		return
 	}
-	for len(l.known) <= l.next {
+	if i == len(l.known) {
 		l.known = append(l.known, lead{})
 	}
-	current := &l.known[l.next]
-	copy(current.text[:], text)
-	current.opening, current.length, current.nameAt, current.nameLength = opening, uint8(len(text)), uint8(nameAt), uint8(nameLength)
+	known := &l.known[i]
+	if known.at = 0; text == nil || len(text) > headBytes+len(known.tail) {
+		return
+	}
+	var head [headBytes]byte
+	n := copy(head[:], text)
+	copy(known.tail[:], text[n:])
+	known.head = [2]uint64{binary.LittleEndian.Uint64(head[:]), binary.LittleEndian.Uint64(head[8:])}
+	known.mask = [2]uint64{1<<(8*n) - 1, 1<<(8*max(n-8, 0)) - 1}
+	known.at, known.length, known.nameStart, known.nameEnd = at, uint8(len(text)), uint8(nameStart), uint8(nameEnd)
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/go-faster/jx"
 	"github.com/segmentio/asm/utf8"
@@ -35,6 +36,8 @@ type Parser struct {
 	values int // read so far
 	// backslash is where the next one is, or the end. Strings that close before it need no copy.
 	backslash int
+	// err is the first failure. The parser then stands at the end, where every loop stops.
+	err error
 
 	leads  leads
 	fields []record.Field
@@ -46,17 +49,26 @@ func (p *Parser) Parse(a *record.Arena, data []byte) (record.Value, error) {
 	if !utf8.Valid(data) {
 		return record.Value{}, explain(data, errNotUTF8)
 	}
-	p.arena, p.data, p.at, p.values = a, data, 0, 0
-	p.fields, p.items, p.leads.next = p.fields[:0], p.items[:0], 0
+	p.arena, p.data, p.at, p.values, p.err = a, data, 0, 0, nil
+	p.fields, p.items = p.fields[:0], p.items[:0]
+	p.leads.begin()
 	p.findBackslash()
-	v, err := p.value(0)
-	if p.peek(); err == nil && p.at < len(data) {
-		err = errSyntax
+	v := p.value(0)
+	if p.peek(); p.at < len(data) {
+		p.fail(errSyntax)
 	}
-	if err != nil {
-		return record.Value{}, explain(data, err)
+	if p.err != nil {
+		return record.Value{}, explain(data, p.err)
 	}
+	p.leads.end()
 	return v, nil
+}
+
+func (p *Parser) fail(err error) record.Value {
+	if p.at = len(p.data); p.err == nil {
+		p.err = err
+	}
+	return record.Value{}
 }
 
 // peek passes over white space, and returns the next byte, or 0 at the end.
@@ -85,114 +97,141 @@ func (p *Parser) findBackslash() {
 	}
 }
 
-func (p *Parser) value(depth int) (record.Value, error) {
+func (p *Parser) value(depth int) record.Value {
+	if p.values++; p.values > record.MaxValues {
+		return p.fail(errTooMany)
+	}
 	first := p.peek()
-	switch p.values++; {
-	case p.values > record.MaxValues:
-		return record.Value{}, errTooMany
+	switch {
 	case first == '"':
 		return p.text()
 	case first != '{' && first != '[':
+		return p.word()
 	case depth == record.MaxDepth:
-		return record.Value{}, errTooDeep
+		return p.fail(errTooDeep)
 	case first == '{':
 		return p.object(depth + 1)
 	default:
 		return p.array(depth + 1)
 	}
+}
+
+// word reads a number, true, false or null.
+func (p *Parser) word() record.Value {
 	p.tokens.ResetBytes(p.data[p.at:])
 	token, err := p.tokens.Raw()
-	p.at += len(token)
-	switch {
-	case err != nil || first == 'n':
-		return record.Value{}, err
-	case first == 't' || first == 'f':
-		return record.Bool(first == 't'), nil
+	if err != nil {
+		return p.fail(errSyntax)
+	}
+	switch p.at += len(token); token[0] {
+	case 'n':
+		return record.Value{}
+	case 't', 'f':
+		return record.Bool(token[0] == 't')
 	default:
-		return record.Number(record.TextOf(token)), nil
+		return record.Number(record.TextOf(token))
 	}
 }
 
-func (p *Parser) text() (record.Value, error) {
-	p.tokens.ResetBytes(p.data[p.at:])
-	if p.backslash == len(p.data) || bytes.IndexByte(p.data[p.at+1:p.backslash], '"') >= 0 {
-		text, err := p.tokens.StrBytes()
-		p.at += len(text) + len(`""`)
-		return record.PlainString(record.TextOf(text)), err
+func (p *Parser) text() record.Value {
+	if p.backslash < len(p.data) && bytes.IndexByte(p.data[p.at+1:p.backslash], '"') < 0 {
+		return p.escapedText()
 	}
+	p.tokens.ResetBytes(p.data[p.at:])
+	text, err := p.tokens.StrBytes()
+	if err != nil {
+		return p.fail(errSyntax)
+	}
+	p.at += len(text) + len(`""`)
+	return record.PlainString(record.TextOf(text))
+}
+
+func (p *Parser) escapedText() record.Value {
+	p.tokens.ResetBytes(p.data[p.at:])
 	token, err := p.tokens.Raw()
 	if err != nil {
-		return record.Value{}, err
+		return p.fail(errSyntax)
 	}
 	p.at += len(token)
 	p.findBackslash()
 	p.tokens.ResetBytes(token)
 	text, err := p.tokens.StrAppend(p.arena.Bytes(len(token)))
-	return record.String(record.TextOf(text)), err
+	if err != nil {
+		return p.fail(errSyntax)
+	}
+	return record.String(record.TextOf(text))
 }
 
-func (p *Parser) object(depth int) (record.Value, error) {
+func (p *Parser) object(depth int) record.Value {
 	start := len(p.fields)
-	for opening := byte('{'); p.at < len(p.data); opening = ',' {
-		expected := p.leads.current()
-		name, ok := expected.match(p.data[p.at:], opening)
-		if ok {
-			p.at += int(expected.length)
-		} else if name, ok = p.readLead(opening); !ok {
+	for at := firstAt(depth); ; at = at.later() {
+		name, ok := p.lead(at)
+		if !ok {
 			break
 		}
-		p.leads.next++
-		v, err := p.value(depth)
-		if err != nil {
-			return v, err
+		v := p.value(depth)
+		if len(p.fields) == cap(p.fields) {
+			p.fields = slices.Grow(p.fields, 1)
 		}
-		p.fields = append(p.fields, record.Field{})
+		p.fields = p.fields[:len(p.fields)+1]
 		f := &p.fields[len(p.fields)-1] // filled in place, which spares a copy
-		f.Name, f.Value = name, v
+		f.Name, f.Value = name, v.AsMember()
 	}
 	if len(p.fields) == start && !p.take('{') || !p.take('}') {
-		return record.Value{}, errSyntax
+		return p.fail(errSyntax)
 	}
 	fields := p.arena.CloneFields(p.fields[start:], 0)
 	p.fields = p.fields[:start]
-	if p.arena.Repeated(fields) >= 0 {
-		fields = lastOfEachName(fields)
+	if !p.leads.areDistinct() && p.arena.Repeated(fields) >= 0 {
+		fields, p.leads.repeats = lastOfEachName(fields), true
 	}
-	return record.Object(fields), nil
+	return record.Object(fields)
 }
 
-// readLead reads and remembers a member's lead. If none is next, it reads nothing.
-func (p *Parser) readLead(opening byte) (name string, ok bool) {
+// lead reads a member's lead, and returns its name. If none is next, it reads nothing.
+func (p *Parser) lead(at place) (name string, ok bool) {
+	rest := p.data[p.at:]
+	l := p.leads.match(rest, at)
+	if l == nil {
+		return p.newLead(at)
+	}
+	p.at += int(l.length)
+	return record.TextOf(rest[l.nameStart:l.nameEnd]), true
+}
+
+func (p *Parser) newLead(at place) (name string, ok bool) {
 	start := p.at
-	if p.take(opening) && p.peek() == '"' {
-		nameAt := p.at + 1 - start
-		if v, err := p.text(); err == nil && p.take(':') {
-			if v.IsPlain() {
-				p.leads.remember(p.data[start:p.at], opening, nameAt, len(v.Text()))
-			}
-			return v.Text(), true
-		}
+	if !p.take(at.opening()) || p.peek() != '"' {
+		p.at = start
+		return "", false
 	}
-	p.at = start
-	return "", false
+	nameStart := p.at + 1 - start
+	v := p.text()
+	if !p.take(':') {
+		p.fail(errSyntax)
+		return "", false
+	}
+	if v.IsPlain() {
+		p.leads.remember(p.data[start:p.at], at, nameStart, nameStart+len(v.Text()))
+	} else {
+		p.leads.remember(nil, at, 0, 0)
+	}
+	return v.Text(), true
 }
 
-func (p *Parser) array(depth int) (record.Value, error) {
+func (p *Parser) array(depth int) record.Value {
 	start := len(p.items)
 	p.at++
 	for more := p.peek() != ']'; more; more = p.take(',') {
-		v, err := p.value(depth)
-		if err != nil {
-			return v, err
-		}
+		v := p.value(depth)
 		p.items = append(p.items, v)
 	}
 	if !p.take(']') {
-		return record.Value{}, errSyntax
+		return p.fail(errSyntax)
 	}
 	items := append(p.arena.Values(len(p.items)-start), p.items[start:]...)
 	p.items = p.items[:start]
-	return record.Array(items), nil
+	return record.Array(items)
 }
 
 func lastOfEachName(fields []record.Field) []record.Field {

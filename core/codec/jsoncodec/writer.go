@@ -78,9 +78,13 @@ func (w *writer) null(dst []byte, v record.Value) ([]byte, error) {
 
 func (w *writer) object(dst []byte, fields []record.Field) (_ []byte, err error) {
 	dst = append(dst, '{')
-	for i := range fields {
+	for i := 0; i < len(fields); {
 		if i > 0 {
 			dst = append(dst, ',')
+		}
+		if text, count := record.Untouched(fields[i:]); count > 0 {
+			dst, i = append(dst, text...), i+count
+			continue
 		}
 		f := &fields[i]
 		if dst, err = appendText(dst, f.Name); err == nil && f.Value.IsPlain() { // the commonest value, without a call
@@ -88,7 +92,7 @@ func (w *writer) object(dst []byte, fields []record.Field) (_ []byte, err error)
 		} else if err == nil {
 			dst, err = w.value(append(dst, ':'), f.Value)
 		}
-		if err != nil {
+		if i++; err != nil {
 			return nil, record.InField(f.Name, err)
 		}
 	}

@@ -112,7 +112,7 @@ func (t *insert) siblings(a *record.Arena, v record.Value) []record.Field {
 	fields := v.Fields()
 	kept := a.CloneFields(fields, t.locator.Room())
 	for i := range fields {
-		if t.locator.makes(fields[i].Name) {
+		if name := fields[i].Name; len(name) > len(t.locator.prefix) && t.locator.makes(name) { // most are too short to be worth the call
 			return slices.DeleteFunc(kept, func(f record.Field) bool { return t.locator.makes(f.Name) })
 		}
 	}
