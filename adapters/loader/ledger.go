@@ -14,11 +14,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kversion"
 
 	"github.com/sluice/sluice/adapters/kafka"
+	"github.com/sluice/sluice/core/await"
 	"github.com/sluice/sluice/core/record"
 )
 
-// ErrFenced is the cause when another loader has taken an object over.
-var ErrFenced = errors.New("fenced: another copy is loading this object, or the transaction outlasted transaction.timeout.ms")
+// errFenced is the cause when another loader has taken an object over.
+var errFenced = errors.New("fenced: another copy is loading this object, or the transaction outlasted transaction.timeout.ms")
 
 // ledger sends one object's rows, and keeps its checkpoint: as the metadata of
 // the one offset of a consumer group that has no members.
@@ -180,9 +181,7 @@ func retry(ctx context.Context, request func() error) error {
 		if !ok || !code.Retriable && code != kerr.ConcurrentTransactions || code == kerr.UnknownTopicOrPartition {
 			return err
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if !await.Time(ctx, pause) {
 			return fmt.Errorf("%w (%w)", err, ctx.Err())
 		}
 	}
@@ -196,7 +195,7 @@ func (g *ledger) explain(err error) error {
 	code, _ := errors.AsType[*kerr.Error](err)
 	switch code {
 	case kerr.ProducerFenced, kerr.InvalidProducerEpoch, kerr.InvalidTxnState, kerr.InvalidProducerIDMapping:
-		err = fmt.Errorf("%w (%s)", ErrFenced, code.Message)
+		err = fmt.Errorf("%w (%s)", errFenced, code.Message)
 	case kerr.TransactionalIDAuthorizationFailed, kerr.ClusterAuthorizationFailed:
 		err = fmt.Errorf("the cluster does not allow transactions (%s): grant Write and Describe on the transactional ids sluice-s3-*, "+
 			"which on MSK with IAM is kafka-cluster:AlterTransactionalId, DescribeTransactionalId and WriteDataIdempotently"+atLeastOnce, code.Message)

@@ -9,10 +9,10 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/http"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/sr"
 
+	"github.com/sluice/sluice/core/await"
 	"github.com/sluice/sluice/core/codec/avrocodec"
 	"github.com/sluice/sluice/core/record"
 )
@@ -80,9 +80,7 @@ func (t *transport) do(ctx context.Context, doing string, request func(context.C
 		if !again || try >= t.Max {
 			return record.Outage(fmt.Errorf("the Schema Registry at %s, %s: %w", t.address, doing, err))
 		}
-		select {
-		case <-time.After(wait/2 + rand.N(wait/2+1)):
-		case <-ctx.Done():
+		if !await.Time(ctx, wait/2+rand.N(wait/2+1)) {
 			return noAnswer(ctx)
 		}
 	}

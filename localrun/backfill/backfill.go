@@ -13,6 +13,7 @@ import (
 	"github.com/sluice/sluice/adapters/s3"
 	"github.com/sluice/sluice/core/pipeline"
 	"github.com/sluice/sluice/core/record"
+	"github.com/sluice/sluice/localrun/console"
 )
 
 var errInterrupted = errors.New("interrupted; the same command goes on from here")
@@ -86,7 +87,7 @@ func (b *Backfill) load(ctx, pause context.Context, object s3.Entry) error {
 		b.Tell(result.Note)
 	}
 	for _, bad := range result.Committed.Rejected {
-		b.Tell("set aside " + bad.Error())
+		b.Tell(console.SetAside(bad))
 	}
 	switch {
 	case record.IsOutage(err) && !errors.Is(err, s3.ErrNoObject) && !errors.Is(err, s3.ErrArchived):

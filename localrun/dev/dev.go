@@ -21,6 +21,7 @@ import (
 
 	httptrigger "github.com/sluice/sluice/adapters/trigger/http"
 	"github.com/sluice/sluice/adapters/wiring"
+	"github.com/sluice/sluice/core/await"
 	"github.com/sluice/sluice/localrun/embedded"
 	"github.com/sluice/sluice/localrun/stack"
 	"github.com/sluice/sluice/localrun/starter"
@@ -122,13 +123,11 @@ func loopback(port int) string { return net.JoinHostPort("127.0.0.1", strconv.It
 
 // repeat calls step each tick, until it fails or ctx ends.
 func repeat(ctx context.Context, step func() error) error {
-	for ticks := time.Tick(tick); ; {
+	for {
 		if err := step(); err != nil {
 			return err
 		}
-		select {
-		case <-ticks:
-		case <-ctx.Done():
+		if !await.Time(ctx, tick) {
 			return ctx.Err()
 		}
 	}

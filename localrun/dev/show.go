@@ -1,17 +1,15 @@
 package dev
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/sluice/sluice/core/pipeline"
 	"github.com/sluice/sluice/core/record"
+	"github.com/sluice/sluice/localrun/console"
 	"github.com/sluice/sluice/localrun/stack"
 )
 
@@ -53,14 +51,10 @@ func describe(m record.Message) string {
 	return line
 }
 
-// printable quotes what would break the line or drive the terminal.
+// printable also makes null and empty text visible.
 func printable(data []byte) string {
-	text := string(data)
-	switch {
-	case data == nil:
+	if data == nil {
 		return "null"
-	case text == "" || !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl):
-		return strconv.Quote(text)
 	}
-	return text
+	return cmp.Or(console.Printable(string(data)), `""`)
 }

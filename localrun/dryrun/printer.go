@@ -2,12 +2,12 @@ package dryrun
 
 import (
 	"context"
-	"fmt"
 	"io"
 
 	"github.com/sluice/sluice/core/codec"
 	"github.com/sluice/sluice/core/pipeline"
 	"github.com/sluice/sluice/core/record"
+	"github.com/sluice/sluice/localrun/console"
 	"github.com/sluice/sluice/localrun/recordjson"
 )
 
@@ -34,7 +34,7 @@ func NewPrinter(p *pipeline.Pipeline, results, problems io.Writer) *Printer {
 // Print prints a batch, with one write. If the pipeline is narrated, it prints the story instead.
 func (p *Printer) Print(ctx context.Context, batch *pipeline.Batch) error {
 	for _, bad := range batch.Rejected {
-		fmt.Fprintf(p.problems, "sluice: set aside %v\n", bad)
+		console.Tell(p.problems, console.SetAside(bad))
 	}
 	if p.pipeline.NewNarrator != nil {
 		_, err := p.results.Write(batch.Story)

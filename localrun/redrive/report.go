@@ -8,10 +8,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/sluice/sluice/core/pipeline"
 	"github.com/sluice/sluice/core/record"
+	"github.com/sluice/sluice/localrun/console"
 )
 
 // maxCauses bounds a report. Any further causes are counted as one.
@@ -67,25 +67,15 @@ func (r *Report) Totals() (letters, passing int) {
 // Print lists the causes, the commonest first. If the letters were tried, it says how that went.
 func (r *Report) Print(w io.Writer, tried bool) {
 	letters, _ := r.Totals()
-	fmt.Fprintf(w, "Dead letters of %s in %s: %d\n", printable(cmp.Or(r.Pipeline, "an unnamed pipeline")), r.Topic, letters)
+	fmt.Fprintf(w, "Dead letters of %s in %s: %d\n", console.Printable(cmp.Or(r.Pipeline, "an unnamed pipeline")), r.Topic, letters)
 	for _, c := range slices.SortedFunc(maps.Values(r.causes), func(a, b *cause) int {
 		return cmp.Or(b.letters-a.letters, strings.Compare(a.text, b.text))
 	}) {
-		fmt.Fprintf(w, "%7d  %s\n         first: %s\n", c.letters, printable(c.text), printable(c.first))
+		fmt.Fprintf(w, "%7d  %s\n         first: %s\n", c.letters, console.Printable(c.text), console.Printable(c.first))
 		if tried && c.passing == c.letters {
 			fmt.Fprintln(w, "         now: all pass")
 		} else if tried {
-			fmt.Fprintf(w, "         now: %d still fail: %s\n", c.letters-c.passing, printable(c.now))
+			fmt.Fprintf(w, "         now: %d still fail: %s\n", c.letters-c.passing, console.Printable(c.now))
 		}
 	}
-}
-
-// printable keeps a header's text from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return ' '
-	}, text)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/sluice/sluice/adapters/kafka"
+	"github.com/sluice/sluice/core/await"
 	"github.com/sluice/sluice/core/pipeline"
 )
 
@@ -112,7 +113,7 @@ func (c *consumer) run(ctx context.Context) error {
 		return unlessStopped(ctx, c.cluster.Diagnose(err))
 	}
 	go func() {
-		for pause(ctx, discoveryInterval) {
+		for await.Time(ctx, discoveryInterval) {
 			_, _ = c.subscribe(ctx) // the next turn tries again
 		}
 	}()

@@ -7,6 +7,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/sluice/sluice/core/await"
 )
 
 const drainInterval = 10 * time.Millisecond
@@ -50,7 +52,7 @@ func (c *consumer) catchUp(ctx context.Context) error {
 		if !behind {
 			return nil
 		}
-		if !pause(ctx, drainInterval) {
+		if !await.Time(ctx, drainInterval) {
 			return context.Cause(ctx)
 		}
 	}

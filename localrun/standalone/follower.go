@@ -9,6 +9,8 @@ import (
 	"os"
 	"sync/atomic"
 	"time"
+
+	"github.com/sluice/sluice/core/await"
 )
 
 const (
@@ -48,7 +50,7 @@ func (f *follower) Read(p []byte) (int, error) {
 		if last || !errors.Is(err, io.EOF) {
 			return 0, err
 		}
-		if !pause(f.ctx, pollInterval) {
+		if !await.Time(f.ctx, pollInterval) {
 			return 0, context.Cause(f.ctx)
 		}
 	}

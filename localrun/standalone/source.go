@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 
 	"github.com/sluice/sluice/adapters/files"
+	"github.com/sluice/sluice/core/await"
 	"github.com/sluice/sluice/core/pipeline"
 )
 
@@ -73,7 +74,7 @@ func (s *source) run(ctx context.Context) error {
 		return unlessStopped(ctx, s.pump(ctx, files.SourceOf(s.Stdin), nil))
 	}
 	for {
-		file, err := s.await(ctx)
+		file, err := s.open(ctx)
 		if err == nil {
 			err = errors.Join(s.read(ctx, file), file.Close())
 		}
@@ -85,8 +86,8 @@ func (s *source) run(ctx context.Context) error {
 	}
 }
 
-// await opens the file, and unless Once is set waits for it to exist.
-func (s *source) await(ctx context.Context) (*os.File, error) {
+// open opens the file, and unless Once is set waits for it to exist.
+func (s *source) open(ctx context.Context) (*os.File, error) {
 	for told := false; ; told = true {
 		file, err := os.Open(s.File)
 		if s.Once || !errors.Is(err, fs.ErrNotExist) {
@@ -95,7 +96,7 @@ func (s *source) await(ctx context.Context) (*os.File, error) {
 		if !told {
 			s.logf("%s: waiting for %s to exist", s.pipeline.Name, s.File)
 		}
-		if !pause(ctx, pollInterval) {
+		if !await.Time(ctx, pollInterval) {
 			return nil, context.Cause(ctx)
 		}
 	}
@@ -111,7 +112,8 @@ func (s *source) read(ctx context.Context, file *os.File) error {
 
 // pump sends src's rows to Kafka. If it is a followed file, it starts from and notes positions.
 func (s *source) pump(ctx context.Context, src files.Source, f *follower) error {
-	reader, err := openUntil(ctx, src, s.input)
+	// A terminal may never give its first line.
+	reader, err := await.Result(ctx, func() (*files.Reader, error) { return files.Open(src, s.input, nil) })
 	if err != nil {
 		return err
 	}
@@ -132,21 +134,4 @@ func (s *source) pump(ctx context.Context, src files.Source, f *follower) error 
 		}
 		return nil
 	}})
-}
-
-// openUntil is [files.Open], but ends with ctx even if a terminal has yet to give its first line.
-func openUntil(ctx context.Context, src files.Source, settings files.Settings) (*files.Reader, error) {
-	var reader *files.Reader
-	opened := make(chan error, 1)
-	go func() {
-		var err error
-		reader, err = files.Open(src, settings, nil)
-		opened <- err
-	}()
-	select {
-	case err := <-opened:
-		return reader, err
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
 }

@@ -12,8 +12,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/sluice/sluice/core/await"
 	"github.com/sluice/sluice/core/pipeline"
 	"github.com/sluice/sluice/core/transform"
+	"github.com/sluice/sluice/localrun/console"
 	"github.com/sluice/sluice/localrun/embedded"
 )
 
@@ -85,7 +87,7 @@ func (w *worker) runSources(ctx, consuming context.Context) error {
 	}
 	if !w.Once {
 		sources.Go(func() (err error) {
-			for err == nil && pause(reading, saveInterval) {
+			for err == nil && await.Time(reading, saveInterval) {
 				err = w.checkpoint(reading, false)
 			}
 			return err
@@ -144,22 +146,12 @@ func (w *worker) close() {
 }
 
 func (w *worker) logf(format string, args ...any) {
-	fmt.Fprintf(w.Stderr, "sluice: "+format+"\n", args...)
+	console.Tell(w.Stderr, fmt.Sprintf(format, args...))
 }
 
 func (w *worker) logRejected(name string, batch *pipeline.Batch) {
 	for _, bad := range batch.Rejected {
-		w.logf("%s: set aside %v", name, bad)
-	}
-}
-
-// pause waits, and reports whether ctx lasted.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
+		w.logf("%s: %s", name, console.SetAside(bad))
 	}
 }
 

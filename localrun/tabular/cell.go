@@ -5,9 +5,6 @@ package tabular
 import (
 	"bytes"
 	"regexp"
-	"strconv"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/sluice/sluice/core/codec/jsoncodec"
 	"github.com/sluice/sluice/core/record"
@@ -62,20 +59,4 @@ func appendQuoted(dst []byte, prefix string, cell []byte) []byte {
 		}
 	}
 	return append(dst, '"')
-}
-
-// AppendPrintable appends text with an escape, such as \x1b or \n, for whatever a
-// terminal would obey and not show.
-func AppendPrintable(dst, text []byte) []byte {
-	for len(text) > 0 {
-		r, size := utf8.DecodeRune(text)
-		if r == utf8.RuneError && size == 1 || unicode.IsControl(r) || r >= utf8.RuneSelf && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
-			quoted := strconv.QuoteToASCII(string(text[:size]))
-			dst = append(dst, quoted[1:len(quoted)-1]...)
-		} else {
-			dst = append(dst, text[:size]...)
-		}
-		text = text[size:]
-	}
-	return dst
 }

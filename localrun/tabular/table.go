@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/rivo/uniseg"
+
+	"github.com/sluice/sluice/localrun/console"
 )
 
 // widestColumn keeps one long cell from pushing every row off the screen.
@@ -34,7 +36,7 @@ func NewTable(headings ...string) *Table {
 func (t *Table) Add(cells ...[]byte) {
 	row := make([]cell, len(cells))
 	for i := range cells {
-		if row[i].text = string(AppendPrintable(nil, cells[i])); i < len(cells)-1 {
+		if row[i].text = string(console.AppendPrintable(nil, cells[i])); i < len(cells)-1 {
 			row[i].width = uniseg.StringWidth(row[i].text)
 			t.widths[i] = max(t.widths[i], min(row[i].width, widestColumn))
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/sluice/sluice/core/codec/jsoncodec"
 	"github.com/sluice/sluice/core/field"
 	"github.com/sluice/sluice/core/record"
+	"github.com/sluice/sluice/localrun/console"
 	"github.com/sluice/sluice/localrun/recordjson"
 	"github.com/sluice/sluice/localrun/tabular"
 )
@@ -39,7 +40,7 @@ func (f Values) Append(dst []byte, messages []record.Message) []byte {
 		case value == nil:
 			dst = append(dst, "null"...)
 		case f.Terminal:
-			dst = tabular.AppendPrintable(dst, value)
+			dst = console.AppendPrintable(dst, value)
 		default:
 			dst = append(dst, value...)
 		}
@@ -154,7 +155,7 @@ func (f *csv) Append(dst []byte, messages []record.Message) []byte {
 func (f *csv) appendRow(dst []byte, cells [][]byte) []byte {
 	for _, cell := range cells {
 		if f.terminal && len(cell) > 0 {
-			cell = tabular.AppendPrintable(nil, cell)
+			cell = console.AppendPrintable(nil, cell)
 		}
 		dst = append(tabular.AppendCSV(dst, cell), ',')
 	}

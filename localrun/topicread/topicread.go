@@ -13,6 +13,7 @@ import (
 	"github.com/sluice/sluice/core/ordered"
 	"github.com/sluice/sluice/core/pipeline"
 	"github.com/sluice/sluice/core/record"
+	"github.com/sluice/sluice/localrun/console"
 )
 
 // maxWarnings is how many messages that cannot be decoded are named one by one.
@@ -98,11 +99,11 @@ func (l *lane) Work() { l.results, l.err = l.decode(l.decoding, l.messages) }
 
 func (l *lane) Drain() error {
 	for _, bad := range l.batch.Rejected {
-		fmt.Fprintf(l.Problems, "sluice: set aside %v\n", bad)
+		console.Tell(l.Problems, console.SetAside(bad))
 	}
 	for _, bad := range l.warnings {
 		if l.undecoded++; l.undecoded <= maxWarnings {
-			fmt.Fprintf(l.Problems, "sluice: %v\n", bad)
+			console.Tell(l.Problems, bad.Error())
 		}
 	}
 	l.text = l.Format.Append(l.text[:0], l.results)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice/sluice/adapters/files"
 	"github.com/sluice/sluice/adapters/kafka"
+	"github.com/sluice/sluice/core/await"
 	"github.com/sluice/sluice/core/codec/jsoncodec"
 	"github.com/sluice/sluice/core/field"
 	"github.com/sluice/sluice/core/pipeline"
@@ -171,10 +172,8 @@ func (s *sender) send(ctx context.Context, messages []record.Message, reached in
 func (s *sender) pace(ctx context.Context, messages []record.Message, reached int64) error {
 	from := s.done.Bytes
 	for i := range messages {
-		select {
-		case <-ctx.Done():
+		if !await.Time(ctx, time.Until(s.due)) {
 			return context.Cause(ctx)
-		case <-time.After(time.Until(s.due)):
 		}
 		// It keeps to the beat, but never hurries to make up for a pause in the input.
 		if s.due = s.due.Add(s.Interval); time.Until(s.due) < s.Interval/2 {
