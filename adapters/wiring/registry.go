@@ -20,11 +20,16 @@ func (s *Setup) Registry(side record.Side) *registry.Client {
 // newRegistry returns a converter's registry. An output converter falls back on
 // the input converter's settings, and both on those at the top level.
 func newRegistry(converter config.Section, side record.Side) *registry.Client {
-	root := converter.Root()
+	root := RegistryRoot(converter)
 	if strings.HasPrefix(converter.Property(""), "output.") {
 		return registry.New(converter, root.Sub(side.String()+".converter"), root)
 	}
 	return registry.New(converter, root)
+}
+
+// RegistryRoot returns the top-level properties that can be the registry's.
+func RegistryRoot(s config.Section) config.Section {
+	return s.Root().LessConnector("schema.registry.url")
 }
 
 func (s *Setup) avroConverter(dry bool) codec.Definition {

@@ -48,6 +48,8 @@ type Config struct {
 type property struct {
 	text   string
 	source *Source
+	// overridden is what an earlier source said, or nil.
+	overridden *property
 }
 
 // Load parses sources. Later ones override earlier ones.
@@ -62,7 +64,11 @@ func Load(options Options, sources ...Source) (*Config, error) {
 			c.report(Problem{Property: source.name(), Message: err.Error()})
 		}
 		for name, text := range values {
-			c.properties[name] = property{text, &source}
+			p := property{text: text, source: &source}
+			if earlier, set := c.properties[name]; set {
+				p.overridden = &earlier
+			}
+			c.properties[name] = p
 		}
 	}
 	return c, c.Err()
@@ -71,8 +77,9 @@ func Load(options Options, sources ...Source) (*Config, error) {
 // FromMap returns a Config that holds the given properties.
 func FromMap(values map[string]string) *Config {
 	c, _ := Load(Options{})
+	source := new(Source)
 	for name, text := range values {
-		c.properties[name] = property{text, &Source{}}
+		c.properties[name] = property{text: text, source: source}
 	}
 	return c
 }

@@ -19,6 +19,8 @@ type Section struct {
 	prefix string
 	// overrider names the prefixes whose properties override the section's own, or is "".
 	overrider string
+	// lessConnector is set by [Section.LessConnector].
+	lessConnector bool
 	// fallback stands in for the property called fallbackName.
 	fallbackName, fallback string
 }
@@ -45,10 +47,11 @@ func (s Section) Root() Section { return s.config.Root() }
 
 // OverriddenBy returns s as a worker file's producer or consumer sees it: with
 // client "producer", producer.override.X overrides producer.X, which overrides X.
-// Any of them in a connection overrides all of them in a pipeline.
+// Any of them in a connection overrides all of them in a pipeline. A connector's own
+// settings are not the client's: see [Section.LessConnector].
 func (s Section) OverriddenBy(client string) Section {
 	s.overrider = client
-	return s
+	return s.LessConnector("bootstrap.servers", "metadata.broker.list", "security.protocol", "sasl.jaas.config")
 }
 
 // prefixes returns what may come before a property's name, the weakest first.
@@ -64,7 +67,7 @@ func (s Section) choose(name string) (property string, precedence int) {
 	property = s.prefix + name
 	prefixes := s.prefixes()
 	for i, prefix := range prefixes {
-		p, set := s.config.properties[prefix+name]
+		p, set := s.get(prefix + name)
 		if set && p.source.Connection {
 			i += len(prefixes)
 		}
@@ -96,13 +99,16 @@ func (s Section) Has(name string) bool { return s.Precedence(name) > 0 }
 
 // FromConnection reports whether a connection file set the property.
 func (s Section) FromConnection(name string) bool {
-	p, ok := s.config.properties[s.Property(name)]
+	p, ok := s.get(s.Property(name))
 	return ok && p.source.Connection
 }
 
 // Names lists the section's properties in order. It does not count as reading them.
 func (s Section) Names() []string {
-	return s.within(slices.Sorted(maps.Keys(s.config.properties)))
+	return s.within(slices.DeleteFunc(slices.Sorted(maps.Keys(s.config.properties)), func(property string) bool {
+		_, set := s.get(property)
+		return !set
+	}))
 }
 
 func (s Section) within(properties []string) (names []string) {
@@ -122,11 +128,15 @@ func (s Section) within(properties []string) (names []string) {
 // Prefer [Bind], which also documents the setting.
 func (s Section) Lookup(name string) (string, bool) {
 	for _, prefix := range s.prefixes() {
-		if _, overridden := s.config.properties[prefix+name]; overridden {
+		if _, overridden := s.get(prefix + name); overridden {
 			s.config.ask(prefix + name)
 		}
 	}
-	p, ok := s.config.ask(s.Property(name))
+	property := s.Property(name)
+	p, ok := s.get(property)
+	if _, set := s.config.properties[property]; ok || !set { // one that is hidden stays unread
+		s.config.ask(property)
+	}
 	if !ok && name == s.fallbackName {
 		return s.fallback, true
 	} else if !ok {
@@ -151,7 +161,7 @@ var quoted = regexp.MustCompile(`^(".*"|'.*')\s*$`)
 // Fail records that err is wrong with the property called name.
 func (s Section) Fail(name string, err error) {
 	property, message := s.Property(name), err.Error()
-	if quoted.MatchString(s.config.properties[property].text) {
+	if p, _ := s.get(property); quoted.MatchString(p.text) {
 		message += " (the quotes around the value count as part of it)"
 	}
 	s.config.report(Problem{Property: property, Message: message, Outage: record.IsOutage(err)})
@@ -189,7 +199,7 @@ func (s Section) refuse(owner string, all bool) {
 // ReadBeside reads the file at location, which the property called name gave,
 // relative to the config file that holds that property.
 func (s Section) ReadBeside(name, location string) ([]byte, error) {
-	if p, ok := s.config.properties[s.Property(name)]; ok && !filepath.IsAbs(location) && !strings.Contains(location, "://") {
+	if p, ok := s.get(s.Property(name)); ok && !filepath.IsAbs(location) && !strings.Contains(location, "://") {
 		if scheme, rest, remote := strings.Cut(p.source.Location, "://"); remote {
 			location = scheme + "://" + path.Join(path.Dir(rest), location)
 		} else {

@@ -45,6 +45,7 @@ func TestReport(t *testing.T) {
 		{"another connector's settings", "connector.class=x.JdbcSinkConnector\nconnection.url=${vault:db:url}\nconnection.password=hunter2", 0, []string{
 			"JdbcSinkConnector is not run", "Ignored\n connection.password\n connection.url\n",
 		}},
+		{"a connector's settings with our names", "connector.class=x.JdbcSinkConnector\nmax.retries=-1\nssl.mode=require", 0, []string{"Ignored\n max.retries"}},
 		{"near misses", "errors.tolerence=all\nvalue.converter.schema.enable=false\nbootstrap.server=x", 0, []string{
 			"did you mean errors.tolerance?", "did you mean value.converter.schemas.enable?", "did you mean bootstrap.servers?",
 		}},

@@ -22,7 +22,7 @@ func connectorOf(root config.Section) connector {
 	var run standalone.Settings
 	config.Bind(root, &run)
 	name := transform.ShortName(run.Class)
-	c := connector{class: name, pattern: run.TopicsRegex, foreign: name != "" && !strings.HasPrefix(name, "FileStream")}
+	c := connector{class: name, pattern: run.TopicsRegex, foreign: config.IsForeignConnector(name)}
 	readsTopics := root.Has("topics") || c.pattern != nil || strings.Contains(name, "Sink")
 	switch {
 	case strings.HasPrefix(name, "FileStreamSink"):

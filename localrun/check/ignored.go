@@ -6,8 +6,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sluice/sluice/adapters/wiring"
 	"github.com/sluice/sluice/core/config"
 	"github.com/sluice/sluice/core/pipeline"
+	"github.com/sluice/sluice/localrun/console"
 	"github.com/sluice/sluice/localrun/reference"
 )
 
@@ -18,14 +20,20 @@ func (r *report) printIgnored() {
 	for _, name := range r.setup.Config.Unread() {
 		switch {
 		case r.underUnknownClass(name):
-		case slices.Contains(own, name):
+		case slices.Contains(own, name) && !r.isConnectors(name):
 			elsewhere = append(elsewhere, name)
 		default:
-			ignored = append(ignored, strings.Trim(strconv.Quote(name), `"`)+r.whyIgnored(name, own))
+			ignored = append(ignored, console.Printable(name)+r.whyIgnored(name, own))
 		}
 	}
 	r.section("Not checked: read only on another route, or with a connection", elsewhere...)
 	r.section("Ignored", ignored...)
+}
+
+// isConnectors reports whether name is a foreign connector's own, and only spelt like a setting of Kafka or the registry.
+func (r *report) isConnectors(name string) bool {
+	root := r.setup.Config.Root()
+	return slices.Contains(reference.ServiceNames(), name) && !root.OverriddenBy("producer").Has(name) && !wiring.RegistryRoot(root).Has(name)
 }
 
 // underUnknownClass reports whether name is a setting of a converter or a step that has failed to load.

@@ -23,13 +23,20 @@ type group struct {
 	settings     []config.Setting
 }
 
-func groups() []group {
+func groups() []group { return append(routeGroups(), serviceGroups()...) }
+
+func routeGroups() []group {
 	return []group{
 		{"Pipeline", "", slices.Concat(config.Describe[pipeline.Settings](), config.Describe[transform.ChainSettings]())},
 		{"Files", "", config.Describe[files.Settings]()},
 		{"S3", "See [the S3 function](s3-function.md).", config.Describe[loader.Settings]()},
 		{"HTTP", "", config.Describe[httptrigger.Settings]()},
 		{"sluice run", "See [sluice run](run.md).", config.Describe[standalone.Settings]()},
+	}
+}
+
+func serviceGroups() []group {
+	return []group{
 		{"Connection", "These can be in a connection, which wins, or in the pipeline. With `producer.` or `consumer.` in front, one applies to that side alone.", config.Describe[kafka.Settings]()},
 		{"Authentication", "Part of the connection.", config.Describe[kafka.Security]()},
 		{"TLS", "Part of the connection.", config.Describe[tlsconfig.Settings]()},
@@ -38,8 +45,13 @@ func groups() []group {
 }
 
 // Names lists the top-level settings of every route, with their other names.
-func Names() (names []string) {
-	for _, g := range groups() {
+func Names() []string { return namesIn(groups()) }
+
+// ServiceNames lists those of [Names] that are about Kafka or the registry.
+func ServiceNames() []string { return namesIn(serviceGroups()) }
+
+func namesIn(groups []group) (names []string) {
+	for _, g := range groups {
 		for _, s := range g.settings {
 			names = append(append(names, s.Name), s.Aliases...)
 		}
