@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -17,6 +18,7 @@ import (
 	"github.com/sluice/sluice/adapters/wiring"
 	"github.com/sluice/sluice/core/config"
 	"github.com/sluice/sluice/core/transform"
+	"github.com/sluice/sluice/localrun/console"
 )
 
 // The exit statuses.
@@ -65,8 +67,11 @@ func run(a *app, args []string) int {
 		kong.Vars{"version": versionLine()},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
 	)
-	if len(args) == 0 {
+	switch {
+	case len(args) == 0:
 		args = []string{"--help"}
+	case args[0] == "help", args[0] == "version": // as git and go take them
+		args = slices.Concat(args[1:], []string{"--" + args[0]})
 	}
 	parsed, err := parser.Parse(args)
 	if err != nil {
@@ -77,7 +82,7 @@ func run(a *app, args []string) int {
 	if err = parsed.Run(a); err == nil {
 		return statusDone
 	}
-	fmt.Fprintf(a.stderr, "sluice: %v\n", err)
+	console.Tell(a.stderr, err.Error())
 	if config.IsInvalid(err) || errors.As(err, new(misuse)) {
 		return statusMisuse
 	}

@@ -1,11 +1,12 @@
 package cli
 
 import (
-	"fmt"
+	"errors"
 	"os"
 
 	"github.com/sluice/sluice/adapters/files"
 	"github.com/sluice/sluice/adapters/files/parquet"
+	"github.com/sluice/sluice/localrun/console"
 )
 
 // readRows opens the FILE of a command line, where "" and "-" are standard input, and calls use with its rows.
@@ -17,13 +18,16 @@ func (a *app) readRows(path string, settings files.Settings, use func(*files.Rea
 			return misuse{err}
 		}
 		defer file.Close()
+		if info, err := file.Stat(); err == nil && info.IsDir() {
+			return misuse{errors.New(path + " is a folder; name one file")}
+		}
 	}
 	rows, err := files.Open(files.SourceOf(file), settings, parquet.Open)
 	if err != nil {
 		return err
 	}
 	if note := rows.Note(); note != "" {
-		fmt.Fprintln(a.stderr, "sluice:", note)
+		console.Tell(a.stderr, note)
 	}
 	return use(rows)
 }

@@ -20,6 +20,7 @@ func TestTransformReadsFiles(t *testing.T) {
 	}{
 		{"", "-", 0, `{"a":"1","b":"2"}`},
 		{"", "absent.csv", 2, "absent.csv"},
+		{"", t.TempDir(), 2, "is a folder"},
 		{"input.csv.delimeter=;", oddNames, 2, "did you mean delimiter?"},
 		{"", testenv.File(t, "bad.json", "1\n{\n"), 1, "bad.json line 2: not valid JSON"},
 		{avro + "value.converter.schema.file=" + schema, oddNames, 0, `{"DATE_TIME":"1","_Air_In":"2"}`},

@@ -8,6 +8,7 @@ import (
 	"github.com/sluice/sluice/adapters/loader"
 	"github.com/sluice/sluice/adapters/s3"
 	"github.com/sluice/sluice/localrun/backfill"
+	"github.com/sluice/sluice/localrun/console"
 )
 
 type loadCommand struct {
@@ -48,7 +49,7 @@ func (c *loadCommand) Run(ctx context.Context, a *app) error {
 	bar := a.newProgress(size)
 	tell := func(text string) {
 		bar.clear()
-		fmt.Fprintln(a.stderr, "sluice:", text)
+		console.Tell(a.stderr, text)
 	}
 	if len(objects) == 0 {
 		tell("there are no objects under " + c.Address)

@@ -12,6 +12,7 @@ import (
 	"github.com/sluice/sluice/adapters/files"
 	"github.com/sluice/sluice/core/field"
 	"github.com/sluice/sluice/core/pipeline"
+	"github.com/sluice/sluice/localrun/console"
 	"github.com/sluice/sluice/localrun/topicwrite"
 )
 
@@ -93,7 +94,7 @@ func (c *writeCommand) write(ctx context.Context, a *app, job *topicwrite.Job, r
 	job.Report = func(done topicwrite.Progress, rejected []*pipeline.RecordError) {
 		for _, bad := range rejected {
 			bar.clear()
-			fmt.Fprintf(a.stderr, "sluice: set aside %v\n", bad)
+			console.Tell(a.stderr, console.SetAside(bad))
 		}
 		if size > 0 {
 			done.Bytes = min(done.Bytes, size-1) // a compressed file holds more text than its size

@@ -1,0 +1,15 @@
+package cli
+
+import (
+	"github.com/sluice/sluice/localrun/invoke"
+)
+
+// bootstrapCommand is how sluice invoke runs a function where none is built.
+type bootstrapCommand struct {
+	Function invoke.Function `arg:""`
+}
+
+func (c *bootstrapCommand) Run(a *app) error {
+	c.Function.Start(a.transforms)
+	return nil
+}
