@@ -3,6 +3,9 @@ package stack
 import (
 	"context"
 	"errors"
+	"io"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -16,22 +19,27 @@ import (
 // Tail reads what has been committed to some topics since it last looked. It is
 // not safe for concurrent use.
 type Tail struct {
-	client *kgo.Client
-	wanted func(topic string) bool
-	next   map[partition]int64
-	joined map[partition]bool
+	cluster *kafka.Cluster
+	client  *kgo.Client
+	wanted  func(topic string) bool
+	next    positions
 }
 
-type partition struct {
-	topic  string
-	number int32
+// positions are offsets, by topic and partition.
+type positions map[string]map[int32]int64
+
+// advance moves a partition's position forward, and never back.
+func (p positions) advance(topic string, partition int32, offset int64) {
+	if p[topic] == nil {
+		p[topic] = map[int32]int64{}
+	}
+	p[topic][partition] = max(p[topic][partition], offset)
 }
 
 // NewTail returns a tail at the start of the wanted topics, present and future. Close it when done.
 func NewTail(ctx context.Context, cluster *kafka.Cluster, wanted func(topic string) bool) (*Tail, error) {
-	// A transaction's marker may be the last record, so it must be seen to know the end.
-	client, err := cluster.Consumer(ctx, kgo.KeepControlRecords(), kgo.MetadataMinAge(10*time.Millisecond), kgo.FetchMaxWait(250*time.Millisecond))
-	return &Tail{client, wanted, map[partition]int64{}, map[partition]bool{}}, err
+	client, err := cluster.Consumer(ctx, kgo.MetadataMinAge(10*time.Millisecond))
+	return &Tail{cluster, client, wanted, positions{}}, err
 }
 
 // Close ends the tail's connections.
@@ -49,33 +57,38 @@ func (t *Tail) Read(ctx context.Context, visit func(record.Message)) error {
 	if err != nil {
 		return err
 	}
-	for p := range ends {
-		if !t.joined[p] {
-			t.joined[p] = true
-			t.client.AddConsumePartitions(map[string]map[int32]kgo.Offset{p.topic: {p.number: kgo.NewOffset().At(t.next[p])}})
-		}
-	}
-	for len(ends) > 0 {
-		fetches := t.client.PollFetches(ctx)
-		for r := range fetches.RecordsAll() {
-			p := partition{r.Topic, r.Partition}
-			if t.next[p] = r.Offset + 1; t.next[p] >= ends[p] {
-				delete(ends, p)
-			}
-			if !r.Attrs.IsControl() {
-				visit(kafka.MessageOf(r))
-			}
-		}
-		if err := fetches.Err0(); err != nil {
+	for _, topic := range slices.Sorted(maps.Keys(ends)) {
+		if err := t.readTopic(ctx, topic, visit); err != nil {
 			return err
+		}
+		for partition, end := range ends[topic] { // the last offsets may hold no record
+			t.next.advance(topic, partition, end)
 		}
 	}
 	return nil
 }
 
+func (t *Tail) readTopic(ctx context.Context, topic string, visit func(record.Message)) error {
+	reader, err := t.cluster.NewReader(ctx, topic, kafka.Range{From: t.next[topic]})
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	for messages := []record.Message(nil); err == nil; {
+		messages, err = reader.Next(ctx, messages[:0])
+		for _, m := range messages {
+			t.next.advance(topic, m.Partition, m.Offset+1)
+			visit(m)
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
 // unread returns the end of each partition that has more to read.
-func (t *Tail) unread(ctx context.Context) (map[partition]int64, error) {
-	admin, ends := kadm.NewClient(t.client), map[partition]int64{}
+func (t *Tail) unread(ctx context.Context) (positions, error) {
 	// What the function has only just created is not in the client's cache.
 	metadata, err := kmsg.NewPtrMetadataRequest().RequestWith(ctx, t.client)
 	if err != nil {
@@ -87,13 +100,14 @@ func (t *Tail) unread(ctx context.Context) (map[partition]int64, error) {
 			topics = append(topics, *topic.Topic)
 		}
 	}
+	ends := positions{}
 	if len(topics) == 0 {
 		return ends, nil
 	}
-	offsets, err := admin.ListCommittedOffsets(ctx, topics...)
+	offsets, err := kadm.NewClient(t.client).ListCommittedOffsets(ctx, topics...)
 	offsets.Each(func(end kadm.ListedOffset) {
-		if p := (partition{end.Topic, end.Partition}); end.Offset > t.next[p] {
-			ends[p] = end.Offset
+		if end.Offset > t.next[end.Topic][end.Partition] {
+			ends.advance(end.Topic, end.Partition, end.Offset)
 		}
 	})
 	return ends, errors.Join(err, offsets.Error())
