@@ -29,7 +29,9 @@ var tombstoneHandlerDefinition = transform.Define[tombstoneHandler](transform.Ab
 })
 
 type tombstoneHandler struct {
-	Behavior string `config:"behavior" default:"warn" enum:"ignore,warn,fail" doc:"Whether a tombstone is dropped in silence, dropped with its position logged, or a bad record."`
+	Behavior string `config:"behavior" default:"warn" enum:"ignore,warn,fail" doc:"Whether a tombstone is dropped in silence, dropped with a warning (at most one a minute, with the count so far), or a bad record."`
+
+	drops transform.DropLog
 }
 
 func (t *tombstoneHandler) Apply(_ *record.Arena, r *record.Record, next transform.Next) error {
@@ -39,7 +41,7 @@ func (t *tombstoneHandler) Apply(_ *record.Arena, r *record.Record, next transfo
 	case t.Behavior == "fail":
 		return errors.New("the record is a tombstone; set behavior=ignore to drop those")
 	case t.Behavior == "warn":
-		slog.Warn("TombstoneHandler dropped a tombstone", "partition", r.Partition, "offset", r.Offset)
+		t.drops.Note(slog.LevelWarn, "TombstoneHandler dropped a tombstone", r)
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package debezium
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -68,7 +67,7 @@ type eventRouter struct {
 	Regex          regex.Pattern `config:"route.topic.regex" default:"(?<routedByValue>.*)" doc:"A regular expression for that column. Text that does not match is the topic's name as it is."`
 	Replacement    string        `config:"route.topic.replacement" default:"outbox.event.${routedByValue}" doc:"The topic's name, in which $1 and ${name} stand for groups."`
 	EmptyTombstone bool          `config:"route.tombstone.on.empty.payload" default:"false" doc:"Whether a null or blank payload makes a tombstone."`
-	OnUpdate       string        `config:"table.op.invalid.behavior" alias:"debezium.op.invalid.behavior" default:"warn" enum:"warn,error,fatal" doc:"An outbox should have no updates. One is dropped and logged as a warning or an error, or is a bad record (fatal)."`
+	OnUpdate       string        `config:"table.op.invalid.behavior" alias:"debezium.op.invalid.behavior" default:"warn" enum:"warn,error,fatal" doc:"An outbox should have no updates. One is dropped and logged as a warning or an error (at most one a minute, with the count so far), or is a bad record (fatal)."`
 	Expand         bool          `config:"table.expand.json.payload" default:"false" doc:"Whether a payload of JSON text is parsed."`
 	Nulls          string        `config:"table.json.payload.null.behavior" default:"ignore" enum:"ignore,optional_bytes" doc:"Whether a parsed payload's null fields are left out, or kept as optional bytes."`
 	EmptyArrays    string        `config:"table.json.payload.empty.array.behavior" default:"ignore" enum:"ignore,optional_string" doc:"Whether its empty arrays are left out, or kept as arrays of optional strings."`
@@ -80,6 +79,7 @@ type eventRouter struct {
 	wraps      bool // some column goes into an envelope
 	topics     *route.Regex
 	parsers    sync.Pool
+	drops      transform.DropLog
 	inference  inference
 	envelopes  cache.Cache[envelopeName, *record.Schema]
 }
@@ -168,7 +168,7 @@ func (t *eventRouter) refuseUpdate(r *record.Record) error {
 	case "error":
 		level = slog.LevelError
 	}
-	slog.Log(context.Background(), level, "EventRouter dropped an update of the outbox", "partition", r.Partition, "offset", r.Offset)
+	t.drops.Note(level, "EventRouter dropped an update of the outbox", r)
 	return nil
 }
 
