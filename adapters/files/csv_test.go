@@ -39,6 +39,11 @@ func TestCSV(t *testing.T) {
 		{"a block of facts", "", "Bank,Acme,\nAccount,12,\n\nday,to,sum\n1,x,2\n", rows(`5 {"day":"1","to":"x","sum":"2"}`)},
 		{"a title over years", "", "Sales\n\nland,2025,2026\nfr,1,2\n", rows(`4 {"land":"fr","2025":"1","2026":"2"}`)},
 		{"title or header", "", "Staff,\nname,city\nAl,Rome\n", rows(`f.csv line 1: this may be a title, or a header whose second name is empty; set input.csv.skip.lines…`)},
+		{"units", "", "name,mass\n,(kg)\nAl,70\n", rows(`f.csv line 2: this may be units or a second row of the header…`)},
+		{"two rows of names", "", "id,Sales,,Costs,\n,q1,q2,q1,q2\na,1,2,3,4\n", rows(`f.csv line 2: this may be units or a second row of the header…`)},
+		{"units skipped", "input.csv.header=false\ninput.csv.columns=name,kg\ninput.csv.skip.lines=2", "name,mass\n,(kg)\nAl,70\n", rows(`3 {"name":"Al","kg":"70"}`)},
+		{"no units", "input.csv.skip.lines=0", "a,b\n,(x)\nAl,70\n", rows(`2 {"a":"","b":"(x)"}`, `3 {"a":"Al","b":"70"}`)},
+		{"a first row of words", "", "a,b\nn/a,n/a\n1,2\n", rows(`2 {"a":"n/a","b":"n/a"}`, `3 {"a":"1","b":"2"}`)},
 		{"no title", "input.csv.skip.lines=0", "name,\nAl,Rome\n", rows(`2 {"name":"Al","column_2":"Rome"}`)},
 		{"lines to skip", "input.csv.skip.lines=2", "a,\"b\nc,d\nid,name\n007,Zoë", rows(`4 ` + zoe)},
 

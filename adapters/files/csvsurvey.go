@@ -127,6 +127,7 @@ func (t *text) fit(d Dialect, settings Settings) *sample {
 	}
 	if settings.Header && settings.SkipLines == nil {
 		s.findHeader()
+		s.doubtSubheader()
 	}
 	header := s.rows[s.header]
 	if settings.Trim == nil && settings.Header && len(header.cells) > 1 && !slices.ContainsFunc(header.cells[1:], isUnpadded) {
