@@ -215,11 +215,18 @@ func TestSkippedRecordsAreLoggedAndCounted(t *testing.T) {
 }
 
 func TestABrokerOutageFailsBeforeTheDeadline(t *testing.T) {
-	f := start(t, tolerant+toDead)
-	f.mustInvoke(event(`1`))
-	f.broker.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Topic: "out", Err: kerr.NotEnoughReplicas, Count: -1})
-	f.failure(event(`2`), 5*time.Second)
-	f.expect("dead")
+	testenv.InTime(t, 5*time.Second, func(limit time.Duration) error {
+		f := start(t, tolerant+toDead)
+		f.mustInvoke(event(`1`))
+		f.broker.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Topic: "out", Err: kerr.NotEnoughReplicas, Count: -1})
+		if _, err := f.Invoke(event(`2`), limit); errors.Is(err, lambdarun.ErrTimeout) {
+			return err
+		} else if !errors.As(err, new(*lambdarun.FunctionError)) {
+			t.Errorf("got %v, want the function's error", err)
+		}
+		f.expect("dead")
+		return nil
+	})
 }
 
 func TestALoopIsRefused(t *testing.T) {

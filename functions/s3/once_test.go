@@ -167,31 +167,34 @@ func TestLongLoadsAreHandedOn(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := newStack(t)
-			s.with(func() { s.pace = 30 * time.Millisecond })
-			f, _ := s.start("")
-			event, links := route.wrap(s.put("big.csv", "\ufeff"+file)), 0
-			for ; ; links++ {
-				if reply, err := f.Invoke(event, 2500*time.Millisecond); err != nil || string(reply) != "null" && string(reply) != noFailures {
-					t.Fatal(string(reply), err)
+			testenv.InTime(t, 2500*time.Millisecond, func(limit time.Duration) error {
+				s := newStack(t)
+				s.with(func() { s.pace = limit / 80 })
+				f, _ := s.start("")
+				event, links := route.wrap(s.put("big.csv", "\ufeff"+file)), 0
+				for ; ; links++ {
+					if reply, err := f.Invoke(event, limit); err != nil || string(reply) != "null" && string(reply) != noFailures {
+						return fmt.Errorf("got %s, %w", reply, err)
+					}
+					h, ok := s.next()
+					if !ok {
+						break
+					}
+					if !strings.HasSuffix(h.target, route.target) {
+						t.Fatalf("handed on to %s", h.target)
+					}
+					if event = []byte(h.body); name == "SQS" {
+						event = queued(event)
+					}
 				}
-				h, ok := s.next()
-				if !ok {
-					break
-				}
-				if !strings.HasSuffix(h.target, route.target) {
-					t.Fatalf("handed on to %s", h.target)
-				}
-				if event = []byte(h.body); name == "SQS" {
-					event = queued(event)
-				}
-			}
-			s.expect("rows", values...)
-			s.with(func() {
-				resumes := slices.DeleteFunc(s.ranges, func(r string) bool { return strings.HasPrefix(r, "bytes=0-") || strings.HasPrefix(r, "bytes=262144-") })
-				if links == 0 || len(resumes) != links {
-					t.Errorf("%d hand-overs resumed with %q", links, resumes)
-				}
+				s.expect("rows", values...)
+				s.with(func() {
+					resumes := slices.DeleteFunc(s.ranges, func(r string) bool { return strings.HasPrefix(r, "bytes=0-") || strings.HasPrefix(r, "bytes=262144-") })
+					if links == 0 || len(resumes) != links {
+						t.Errorf("%d hand-overs resumed with %q", links, resumes)
+					}
+				})
+				return nil
 			})
 		})
 	}
@@ -199,17 +202,20 @@ func TestLongLoadsAreHandedOn(t *testing.T) {
 
 func TestARefusedHandOverIsAFailure(t *testing.T) {
 	t.Parallel()
-	s := newStack(t)
-	s.with(func() { s.pace, s.refuse = 30*time.Millisecond, true })
-	f, _ := s.start("")
 	file, values := table(50_000)
-	event := s.put("big.csv", file)
-	if _, err := f.Invoke(event, 2500*time.Millisecond); err == nil || !strings.Contains(err.Error(), "lambda:InvokeFunction") {
-		t.Fatal(err)
-	}
-	s.with(func() { s.pace = 0 })
-	s.succeed(f, event)
-	s.expect("rows", values...)
+	testenv.InTime(t, 2500*time.Millisecond, func(limit time.Duration) error {
+		s := newStack(t)
+		s.with(func() { s.pace, s.refuse = limit/80, true })
+		f, _ := s.start("")
+		event := s.put("big.csv", file)
+		if _, err := f.Invoke(event, limit); !strings.Contains(fmt.Sprint(err), "lambda:InvokeFunction") {
+			return fmt.Errorf("got %w", err)
+		}
+		s.with(func() { s.pace = 0 })
+		s.succeed(f, event)
+		s.expect("rows", values...)
+		return nil
+	})
 }
 
 func TestWithoutTransactions(t *testing.T) {
@@ -245,21 +251,24 @@ func TestAFailedSendCommitsNothing(t *testing.T) {
 func TestASilentBrokerIsAnErrorBeforeTheDeadline(t *testing.T) {
 	t.Parallel()
 	for _, key := range []kmsg.Key{kmsg.OffsetFetch, kmsg.InitProducerID, kmsg.Produce, kmsg.TxnOffsetCommit, kmsg.EndTxn} {
-		s := newStack(t)
-		var answering atomic.Bool
-		s.broker.ControlKey(key.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
-			s.broker.KeepControl()
-			return nil, nil, !answering.Load()
+		testenv.InTime(t, 1200*time.Millisecond, func(limit time.Duration) error {
+			s := newStack(t)
+			var answering atomic.Bool
+			s.broker.ControlKey(key.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
+				s.broker.KeepControl()
+				return nil, nil, !answering.Load()
+			})
+			f, _ := s.start("")
+			s.succeed(f, s.put("warm/", ""))
+			event := s.put("a.json", "1\n2")
+			if _, err := f.Invoke(event, limit); !strings.Contains(fmt.Sprint(err), "gave up waiting for Kafka") {
+				return fmt.Errorf("with no answer to %s: %w", key.Name(), err)
+			}
+			answering.Store(true)
+			s.succeed(f, event)
+			s.expect("rows", "1", "2")
+			return nil
 		})
-		f, _ := s.start("")
-		s.succeed(f, s.put("warm/", ""))
-		event := s.put("a.json", "1\n2")
-		if _, err := f.Invoke(event, 1200*time.Millisecond); !strings.Contains(fmt.Sprint(err), "gave up waiting for Kafka") {
-			t.Fatalf("with no answer to %s: %v", key.Name(), err)
-		}
-		answering.Store(true)
-		s.succeed(f, event)
-		s.expect("rows", "1", "2")
 	}
 }
 

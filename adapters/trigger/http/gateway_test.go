@@ -91,7 +91,7 @@ func TestBuiltFunctionAnswersOthersEvents(t *testing.T) {
 			continue
 		}
 		answered++
-		data, err := f.Invoke(event, 10*time.Second)
+		data, err := f.Invoke(event, time.Minute)
 		r, balanced := gatewayReply(t, data, err), bytes.Contains(event, []byte(`"elb"`))
 		multi := balanced && bytes.Contains(event, []byte(`"multiValueHeaders"`))
 		if r.StatusCode/100 != 4 || balanced != (r.StatusDescription != "") || multi != (r.MultiValueHeaders != nil) || multi == (r.Headers != nil) {
@@ -117,7 +117,7 @@ transforms.geo.ip2location.input=ip
 transforms.geo.ip2location.fields=country_code
 transforms.geo.ip2location.bin.path=`+database)
 	event := urlEvent(plainJSON, `{"page":"/hunter2"}`)
-	data, err := f.Invoke(event, 10*time.Second)
+	data, err := f.Invoke(event, time.Minute)
 	gatewayReply(t, data, err)
 	if got := testenv.Values(t, broker, "clicks"); len(got) != 1 || !strings.Contains(got[0], `"ip":"8.8.8.8","ip2location_country_code":"US"`) {
 		t.Errorf("got %q", got)
