@@ -14,7 +14,7 @@ func StartKafka(registryPort int, options ...kfake.Opt) (*Kafka, error) {
 	if err != nil {
 		return nil, err
 	}
-	registry, err := StartRegistryOn(registryPort)
+	registry, err := startRegistryOn(registryPort)
 	if err != nil {
 		broker.Close()
 		return nil, err

@@ -30,11 +30,11 @@ type Registry struct {
 
 // StartRegistry starts a registry on a free port. Close it when done.
 func StartRegistry(options ...srfake.Option) (*Registry, error) {
-	return StartRegistryOn(0, options...)
+	return startRegistryOn(0, options...)
 }
 
-// StartRegistryOn is StartRegistry on a given port.
-func StartRegistryOn(port int, options ...srfake.Option) (*Registry, error) {
+// startRegistryOn is StartRegistry on a given port.
+func startRegistryOn(port int, options ...srfake.Option) (*Registry, error) {
 	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
 	if err != nil {
 		return nil, err

@@ -10,11 +10,11 @@ import (
 	"github.com/sluice/sluice/core/record"
 )
 
-// MaxFields bounds the distinct fields of a sample, at all depths together.
-const MaxFields = 50_000
+// maxFields bounds the distinct fields of a sample, at all depths together.
+const maxFields = 50_000
 
 var (
-	errTooWide = fmt.Errorf("the sample has more than %d different fields; if some objects have data for keys, drop them with ReplaceField and add them to the schema as maps", MaxFields)
+	errTooWide = fmt.Errorf("the sample has more than %d different fields; if some objects have data for keys, drop them with ReplaceField and add them to the schema as maps", maxFields)
 	errUnnamed = errors.New("a field has an empty name, which Avro does not allow; rename it with ReplaceField")
 	errPairs   = errors.New("is a map whose keys are not strings, which needs a schema written by hand")
 )
@@ -119,7 +119,7 @@ func (s *Sample) eachMember(p *place, object record.Value, visit func(*place, re
 	for i, f := range fields {
 		member := p.members[f.Name]
 		if member == nil {
-			if s.fields++; s.fields > MaxFields {
+			if s.fields++; s.fields > maxFields {
 				return errTooWide
 			}
 			at, name := len(p.order), strings.Clone(f.Name)
