@@ -19,9 +19,9 @@ type Batch struct {
 	held  int // about how many bytes the messages take
 }
 
-// fullBytes is far more than a source's ordinary batch comes to. But a result can
+// fullBytes is more than a source's ordinary batch comes to. But a result can
 // be any number of times its input, so the input's size is no bound on memory.
-const fullBytes = 32 << 20
+const fullBytes = 16 << 20
 
 // Full reports whether the batch should be delivered before more is added.
 func (b *Batch) Full() bool { return b.held > fullBytes }

@@ -22,7 +22,8 @@ import (
 )
 
 const (
-	// memoryCap is the template's default for a function, in MiB.
+	// memoryCap is in MiB, and is what the template gives a function. It is stricter
+	// here, since it counts memory that is mapped and never touched.
 	memoryCap = 512
 	// timeCap is in seconds of CPU time, which a busy machine does not stretch.
 	timeCap = 10
