@@ -16,6 +16,7 @@ import (
 	httptrigger "github.com/sluice/sluice/adapters/trigger/http"
 	"github.com/sluice/sluice/adapters/wiring"
 	"github.com/sluice/sluice/core/pipeline"
+	"github.com/sluice/sluice/core/record"
 	"github.com/sluice/sluice/core/transform"
 )
 
@@ -41,6 +42,7 @@ func Run(ctx context.Context, setup *wiring.Setup, options Options, out io.Write
 	build := setup.DryPipeline
 	if options.Connect {
 		build = setup.Pipeline
+		setup.Registry(record.ValueSide) // it may be probed, so its settings are not ignored
 	} else if root.Has("bootstrap.servers") {
 		setup.Cluster()
 	}

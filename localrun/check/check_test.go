@@ -101,3 +101,11 @@ func TestOthersConfigs(t *testing.T) {
 		}
 	}
 }
+
+func TestAConnectionsRegistryIsNotListedAsUnchecked(t *testing.T) {
+	connection := testenv.File(t, "c.properties", testenv.Broker(t).Connection()+"\n"+testenv.Registry(t).Connection())
+	got := testenv.Sluice(t, "", "check", "-c", connection)
+	if expect(t, got, 0, "Schema Registry"); strings.Contains(got.Stdout, "schema.registry.url") {
+		t.Error(got.Stdout)
+	}
+}
