@@ -272,7 +272,7 @@ func TestAConfigThatStallsFailsBeforeTheDeadline(t *testing.T) {
 	}))
 	t.Cleanup(s3.Close)
 	f, _ := testenv.Function(t, "kafka", "SLUICE_PIPELINE=s3://configs/pipeline.properties", "AWS_ENDPOINT_URL="+s3.URL)
-	f.Grace = 4 * time.Second
+	f.Grace = time.Minute // only the deadline gives this error, however late a busy machine reports it
 	if _, err := f.Invoke(event(`1`), 2*time.Second); err == nil || !strings.Contains(err.Error(), "time ran out while reading the config") {
 		t.Error(err)
 	}

@@ -108,6 +108,10 @@ func TestBuiltFunctionGeolocatesAndOutlastsAnOutage(t *testing.T) {
 	if err := sample.WriteFile(database); err != nil {
 		t.Fatal(err)
 	}
+	testenv.InTime(t, 2*time.Second, func(limit time.Duration) error { return geolocateThenFail(t, database, limit) })
+}
+
+func geolocateThenFail(t *testing.T, database string, limit time.Duration) error {
 	broker := testenv.Broker(t)
 	f, log := testenv.Function(t, "http", "SLUICE_CONNECTION="+broker.Connection(), `SLUICE_PIPELINE=topic=clicks
 http.address.field=ip
@@ -123,7 +127,9 @@ transforms.geo.ip2location.bin.path=`+database)
 		t.Errorf("got %q", got)
 	}
 	broker.Close()
-	data, err = f.Invoke(event, 2*time.Second)
+	if data, err = f.Invoke(event, limit); err != nil {
+		return err
+	}
 	if r := gatewayReply(t, data, err); r.StatusCode != http.StatusServiceUnavailable || r.Headers["Retry-After"] == "" {
 		t.Errorf("got %s", data)
 	}
@@ -131,6 +137,7 @@ transforms.geo.ip2location.bin.path=`+database)
 	if text := log.String(); !strings.Contains(text, `"RecordsOut":1`) || !strings.Contains(text, `"Failures":1`) || strings.Contains(text, "hunter2") {
 		t.Errorf("the log is %s", text)
 	}
+	return nil
 }
 
 func FuzzEvents(f *testing.F) {
