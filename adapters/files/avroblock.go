@@ -50,7 +50,8 @@ func streamedBlocks(open func(io.Reader) (io.Reader, error)) blockCodec {
 			return nil, err
 		}
 		block.Reset()
-		if _, err = block.ReadFrom(io.LimitReader(r, maxBlockBytes+1)); block.Len() > maxBlockBytes {
+		const most = maxBlockBytes - bytes.MinRead // with less room than that, the buffer would double again
+		if _, err = block.ReadFrom(io.LimitReader(r, most)); block.Len() == most {
 			return nil, errBlockSize
 		}
 		return block.Bytes(), err
