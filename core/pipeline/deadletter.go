@@ -64,7 +64,7 @@ func (w *Worker) deadLetter(bad *RecordError) error {
 		if letter.Size() > limit(letter.Topic) {
 			size := strconv.Itoa(len(letter.Key) + len(letter.Value))
 			letter.Key, letter.Value = nil, []byte{}
-			letter.Headers = append(context, record.Header{Key: HeaderOmitted, Value: []byte(size)})
+			letter.Headers = slices.Concat(context, []record.Header{{Key: HeaderOmitted, Value: []byte(size)}})
 		}
 	}
 	letter.Key, letter.Value = w.out.arena.CloneBytes(letter.Key), w.out.arena.CloneBytes(letter.Value)
