@@ -9,14 +9,19 @@ import (
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/sr"
 
 	kafkatrigger "github.com/sluice/sluice/adapters/trigger/kafka"
 	"github.com/sluice/sluice/core/record"
 	"github.com/sluice/sluice/localrun/embedded"
 )
 
-// eventBytes is about the most record bytes that fit in Lambda's 6 MB event.
-const eventBytes = 4 << 20
+const (
+	// eventBytes is about the most record bytes that fit in Lambda's 6 MB event.
+	eventBytes = 4 << 20
+	// largeBatch is about how many web logs that is, with their keys and positions.
+	largeBatch = 8000
+)
 
 // kafkaJob is a stream of events for the Kafka function.
 type kafkaJob struct {
@@ -32,14 +37,17 @@ func kafkaRoute(b *bench) error {
 	single := weblogs
 	single.records = 3000
 	jobs := []kafkaJob{
-		{"web logs into Avro", weblogs, 8000, 6, true},
+		{"web logs into Avro", weblogs, largeBatch, 6, true},
 		{"batches of 100", weblogs, 100, 3, true},
 		{"batches of 1", single, 1, 3, true},
 	}
-	for _, s := range otherShapes {
+	avroIn, err := avroWeblogs()
+	if err != nil {
+		return err
+	}
+	for _, s := range append([]shape{avroIn}, otherShapes...) {
 		jobs = append(jobs, kafkaJob{s.name, s, 10_000, 3, false})
 	}
-	var err error
 	for _, job := range jobs {
 		err = errors.Join(err, b.kafkaFunction(job))
 	}
@@ -64,13 +72,25 @@ func (b *bench) kafkaFunction(job kafkaJob) error {
 	}
 	env = append(env, "SLUICE_PIPELINE="+strings.Join(configs, ","))
 	events := job.events()
-	side := func(program string, args ...string) func() (usage, error) {
-		return func() (usage, error) {
-			return withServices(command(env, program, args...), func(cmd *exec.Cmd) (usage, error) { return measureFunction(cmd, events...) })
-		}
+	invoke := func(cmd *exec.Cmd) (usage, error) {
+		return withKafka(func(services *embedded.Kafka) (usage, error) {
+			if job.shape.schema != "" {
+				services.Registry.SeedSchema("weblogs-value", 1, rawSchemaID, sr.Schema{Schema: job.shape.schema})
+			}
+			return measureFunction(pointedAt(services, cmd), events...)
+		})
 	}
-	_, err = b.compare(comparison{name, job.shape.records, job.goal, side("kafka/bootstrap"), side("bench/plain", "kafka")})
-	return err
+	_, err = b.compare(comparison{
+		name, job.shape.records, job.goal,
+		func() (usage, error) { return invoke(command(env, "kafka/bootstrap")) },
+		func() (usage, error) { return invoke(command(env, "bench/plain", "kafka")) },
+	})
+	if err != nil || job.batch != largeBatch {
+		return err
+	}
+	return b.compareCores("Kafka function, whose broker shares the cores", func(cores string) (usage, error) {
+		return invoke(command(append(env, cores), "kafka/bootstrap"))
+	})
 }
 
 // events spreads the job's records over events of four partitions.
@@ -88,14 +108,23 @@ func (job kafkaJob) events() (events [][]byte) {
 	return events
 }
 
-// withServices measures cmd against a fresh broker and registry, which run in
-// this process and so are not counted. Both sides find them in their environment.
-func withServices(cmd *exec.Cmd, measure func(*exec.Cmd) (usage, error)) (usage, error) {
+// withKafka measures against a fresh broker and registry, which run in this process and so are not counted.
+func withKafka(measure func(*embedded.Kafka) (usage, error)) (usage, error) {
 	services, err := embedded.StartKafka(0, kfake.DefaultNumPartitions(4))
 	if err != nil {
 		return usage{}, err
 	}
 	defer services.Close()
+	return measure(services)
+}
+
+// pointedAt returns cmd with the services in its environment, as each side looks for them.
+func pointedAt(services *embedded.Kafka, cmd *exec.Cmd) *exec.Cmd {
 	cmd.Env = append(cmd.Env, "BROKER="+services.Broker.Address(), "SLUICE_CONNECTION="+services.Connection())
-	return measure(cmd)
+	return cmd
+}
+
+// withServices is withKafka for a command that needs nothing put there first.
+func withServices(cmd *exec.Cmd, measure func(*exec.Cmd) (usage, error)) (usage, error) {
+	return withKafka(func(services *embedded.Kafka) (usage, error) { return measure(pointedAt(services, cmd)) })
 }

@@ -25,6 +25,7 @@ var routes = []func(*bench) error{
 	kafkaRoute,
 	s3Route,
 	httpRoute,
+	runRoute,
 	topicsRoute,
 	geoRoute,
 	avroRoute,

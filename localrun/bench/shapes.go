@@ -15,6 +15,8 @@ type shape struct {
 	record  func(g generator, i int) string
 	// settings go on top of the workload's, and job names the baseline's equivalent.
 	settings, job string
+	// schema is set where the records are Avro.
+	schema string
 	// database is the workload's where it is nil.
 	database func(*bench) (string, error)
 }
@@ -93,7 +95,7 @@ func (b *bench) prepare(s shape) (env, configs []string, err error) {
 		return nil, nil, err
 	}
 	overlay, err := b.file(s.name+".properties", func(path string) error { return os.WriteFile(path, []byte(s.settings), 0o600) })
-	return []string{"GEO_BIN=" + database, "JOB=" + s.job}, []string{workloadFile("weblogs.properties"), overlay}, err
+	return []string{"GEO_BIN=" + database, "JOB=" + s.job, "AVRO_IN=" + s.schema}, []string{workloadFile("weblogs.properties"), overlay}, err
 }
 
 // lines returns the path of a file with s's records, one a line.

@@ -52,7 +52,7 @@ func newReplayer(ctx context.Context, setup *wiring.Setup, dry bool) (*replayer,
 func (r *replayer) try(ctx context.Context, letter *record.Message, out *pipeline.Batch) (failure string, err error) {
 	in, err := r.open(letter)
 	if err != nil {
-		return err.Error(), nil
+		return err.Error(), nil //nolint:nilerr // it is this letter that fails, and not the run
 	}
 	err = r.process(ctx, letter, in, out)
 	if bad, ok := errors.AsType[*pipeline.RecordError](err); ok {

@@ -74,8 +74,11 @@ func (e *editor) edit(m map[string]any) error {
 func (e *editor) locate(m map[string]any, address string) error {
 	r, err := e.db.Get_all(address)
 	m["ip2location_country_code"], m["ip2location_country_name"] = r.Country_short, r.Country_long
-	if e.job == "db25" {
+	switch e.job {
+	case "db25":
 		addDB25(m, &r)
+	case "envelope":
+		m["ip2location_error"] = nil // records with a schema all have one shape
 	}
 	return err
 }

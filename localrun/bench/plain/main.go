@@ -13,6 +13,7 @@ var programs = map[string]func() error{
 	"geo":       locate,
 	"layer":     layer,
 	"kafka":     kafkaFunction,
+	"run":       run,
 	"http":      httpFunction,
 	"serve":     serve,
 	"s3":        s3Function,
