@@ -15,6 +15,7 @@ import (
 	"github.com/kelseyhightower/envconfig"
 
 	"github.com/sluice/sluice/adapters/wiring"
+	"github.com/sluice/sluice/core/await"
 	"github.com/sluice/sluice/core/config"
 	"github.com/sluice/sluice/core/transform"
 )
@@ -36,8 +37,14 @@ type environment struct {
 
 // Start runs the function that newHandler makes, and does not return.
 func Start[H Handler](transforms transform.Catalog, newHandler func(context.Context, *wiring.Setup) (H, error)) {
+	StartWithStandIn(transforms, newHandler, nil)
+}
+
+// StartWithStandIn is [Start] for a function whose callers wait for a reply. While an
+// outage keeps its handler from being made, standIn answers in place of an error.
+func StartWithStandIn[H Handler](transforms transform.Catalog, newHandler func(context.Context, *wiring.Setup) (H, error), standIn Handler) {
 	limitMemory()
-	f := &runner{log: os.Stdout, build: func(ctx context.Context) (Handler, error) {
+	f := &runner{log: os.Stdout, standIn: standIn, build: func(ctx context.Context) (Handler, error) {
 		var env environment
 		if err := envconfig.Process("SLUICE", &env); err != nil {
 			return nil, config.Invalid("SLUICE_PIPELINE", "is not set; give the pipeline's paths, s3:// addresses or text")
@@ -72,8 +79,9 @@ func limitMemory() {
 }
 
 type runner struct {
-	log   *os.File
-	build func(context.Context) (Handler, error)
+	log     *os.File
+	build   func(context.Context) (Handler, error)
+	standIn Handler // may be nil
 
 	mu      sync.Mutex
 	handler Handler
@@ -86,22 +94,13 @@ func (f *runner) ready(ctx context.Context) (Handler, error) {
 		return f.handler, nil
 	}
 	// Files and secrets are read with timeouts of their own, which can outlast ctx.
-	var handler Handler
-	built := make(chan error, 1)
-	go func() {
-		var err error
-		handler, err = f.build(ctx)
-		built <- err
-	}()
-	select {
-	case err := <-built:
-		if err == nil {
-			f.handler = handler
-		}
-		return f.handler, err
-	case <-ctx.Done():
-		return nil, errNotReady
+	handler, err := await.Result(ctx, func() (Handler, error) { return f.build(ctx) })
+	if err == nil {
+		f.handler = handler
+	} else if ctx.Err() != nil {
+		err = errNotReady
 	}
+	return f.handler, err
 }
 
 // Invoke implements [lambda.Handler].
@@ -116,6 +115,9 @@ func (f *runner) Invoke(ctx context.Context, event []byte) (reply []byte, err er
 	}
 	var report Report
 	handler, err := f.ready(ctx)
+	if err != nil && f.standIn != nil && !config.IsInvalid(err) {
+		handler, report.Err, err = f.standIn, err, nil
+	}
 	if err == nil {
 		reply, err = handler.Handle(ctx, event, &report)
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/sluice/sluice/core/await"
 	"github.com/sluice/sluice/core/record"
 )
 
@@ -49,7 +50,8 @@ func (e *endpoint) attempt(ctx context.Context, options []kgo.Opt) (*kgo.Client,
 	if err != nil {
 		return nil, record.Outage(err)
 	}
-	if _, err := within(ctx, func() (*kgo.Client, error) { return client, g.greet(ctx, client) }); err != nil {
+	// A franz-go request ignores its context while its socket is in a handshake.
+	if _, err := await.Result(ctx, func() (*kgo.Client, error) { return client, g.greet(ctx, client) }); err != nil {
 		go client.Close()
 		return nil, g.explain(ctx, err)
 	}

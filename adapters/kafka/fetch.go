@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/sluice/sluice/core/await"
 	"github.com/sluice/sluice/core/record"
 )
 
@@ -69,7 +70,7 @@ func (r *Reader) fetchFrom(ctx context.Context, leader int32, cursors []*cursor)
 		return nil, fmt.Errorf("partition %d: %w", cursors[0].partition, kerr.LeaderNotAvailable)
 	}
 	request := r.fetchRequest(cursors)
-	response, err := within(ctx, func() (*kmsg.FetchResponse, error) { return request.RequestWith(ctx, r.client.Broker(int(leader))) })
+	response, err := await.Result(ctx, func() (*kmsg.FetchResponse, error) { return request.RequestWith(ctx, r.client.Broker(int(leader))) })
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/sluice/sluice/core/await"
 	"github.com/sluice/sluice/core/cache"
 )
 
@@ -135,7 +136,7 @@ func describeDefault(ctx context.Context, client *kgo.Client) (int, error) {
 func describe(ctx context.Context, client *kgo.Client, kind kmsg.ConfigResourceType, name, setting string) (int, error) {
 	request := kmsg.NewPtrDescribeConfigsRequest()
 	request.Resources = []kmsg.DescribeConfigsRequestResource{{ResourceType: kind, ResourceName: name, ConfigNames: []string{setting}}}
-	response, err := within(ctx, func() (*kmsg.DescribeConfigsResponse, error) { return request.RequestWith(ctx, client) })
+	response, err := await.Result(ctx, func() (*kmsg.DescribeConfigsResponse, error) { return request.RequestWith(ctx, client) })
 	if err != nil || len(response.Resources) == 0 {
 		return 0, err
 	}

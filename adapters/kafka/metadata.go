@@ -6,6 +6,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/sluice/sluice/core/await"
 )
 
 // partitionsMaxAge is how soon [Cluster.Partitions] notices new ones.
@@ -37,7 +39,7 @@ func (c *Cluster) askShared(ctx context.Context, ask func(*kgo.Client) (*kmsg.Me
 		return nil, c.Diagnose(err)
 	}
 	defer c.shared.release(l)
-	response, err := within(ctx, func() (*kmsg.MetadataResponse, error) { return ask(l.client) })
+	response, err := await.Result(ctx, func() (*kmsg.MetadataResponse, error) { return ask(l.client) })
 	return response, c.Diagnose(err)
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/sluice/sluice/core/await"
 	"github.com/sluice/sluice/core/record"
 )
 
@@ -147,13 +148,13 @@ func (r *Reader) persist(ctx context.Context, request func() error) error {
 			return diagnose(err, r.topic)
 		}
 		r.located = time.Time{}
-		sleep(ctx, backoff(failures))
+		await.Time(ctx, backoff(failures))
 	}
 }
 
 // locate finds the partitions' leaders. With add, it starts on partitions that it has no cursor for.
 func (r *Reader) locate(ctx context.Context, add bool) error {
-	cluster, err := within(ctx, func() (kadm.Metadata, error) { return kadm.NewClient(r.client).Metadata(ctx, r.topic) })
+	cluster, err := await.Result(ctx, func() (kadm.Metadata, error) { return kadm.NewClient(r.client).Metadata(ctx, r.topic) })
 	topic := cluster.Topics[r.topic]
 	if err = cmp.Or(err, topic.Err); err != nil {
 		return err

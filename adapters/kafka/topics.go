@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/sluice/sluice/core/await"
 	"github.com/sluice/sluice/core/record"
 )
 
@@ -147,7 +148,7 @@ func (c *Cluster) CreateTopic(ctx context.Context, t NewTopic) (created bool, er
 		}
 		return false, diagnose(err, t.Name)
 	}
-	for start := time.Now(); ; sleep(ctx, 100*time.Millisecond) {
+	for start := time.Now(); ; await.Time(ctx, 100*time.Millisecond) {
 		topics, err := admin.ListTopicsWithInternal(ctx, t.Name)
 		switch topic := topics[t.Name]; {
 		case errors.Is(topic.Err, kerr.UnknownTopicOrPartition) && time.Since(start) < patience:

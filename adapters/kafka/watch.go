@@ -7,6 +7,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/sluice/sluice/core/await"
 )
 
 const (
@@ -30,7 +32,7 @@ func (c *Cluster) watch(ctx context.Context) (context.Context, *watch) {
 	ctx, w.cancel = context.WithCancelCause(ctx)
 	answers, since := c.answers.Load(), time.Now()
 	w.timer = time.AfterFunc(firstProbe, func() {
-		for pause := firstProbe; ctx.Err() == nil; sleep(ctx, pause) {
+		for pause := firstProbe; ctx.Err() == nil; await.Time(ctx, pause) {
 			if now := c.answers.Load(); now != answers {
 				answers, since, pause = now, time.Now(), firstProbe
 				w.suspect.Store(nil)
@@ -62,31 +64,6 @@ func (w *watch) diagnosis() error {
 func (w *watch) stop() {
 	w.timer.Stop()
 	w.cancel(nil)
-}
-
-// within returns what request does, or ends with ctx. A franz-go request ignores
-// its context while its socket is in a handshake.
-func within[T any](ctx context.Context, request func() (T, error)) (T, error) {
-	var response, none T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		response, err = request()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return response, err
-	case <-ctx.Done():
-		return none, context.Cause(ctx)
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
 }
 
 type answerCounter struct{ answers *atomic.Int64 }

@@ -7,4 +7,6 @@ import (
 	"github.com/sluice/sluice/core/transform/standard"
 )
 
-func main() { function.Start(standard.Catalog(), httptrigger.New) }
+func main() {
+	function.StartWithStandIn(standard.Catalog(), httptrigger.New, httptrigger.Unavailable{})
+}

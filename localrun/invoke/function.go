@@ -48,7 +48,7 @@ func (f Function) Start(transforms transform.Catalog) {
 	case S3:
 		function.Start(transforms, s3trigger.New)
 	case HTTP:
-		function.Start(transforms, httptrigger.New)
+		function.StartWithStandIn(transforms, httptrigger.New, httptrigger.Unavailable{})
 	}
 }
 

@@ -140,6 +140,21 @@ transforms.geo.ip2location.bin.path=`+database)
 	return nil
 }
 
+func TestBuiltFunctionAsksForARetryWhileItCannotStart(t *testing.T) {
+	f, log := testenv.Function(t, "http", "SLUICE_PIPELINE=s3://configs/pipeline.properties", "AWS_MAX_ATTEMPTS=1")
+	data, err := f.Invoke(urlEvent(plainJSON, `{}`), time.Minute)
+	if r := gatewayReply(t, data, err); r.StatusCode != http.StatusServiceUnavailable || r.Headers["Retry-After"] == "" {
+		t.Errorf("got %s", data)
+	}
+	if f.Stop(); !strings.Contains(log.String(), `"error":"reading s3://configs/pipeline.properties`) {
+		t.Errorf("the log is %s", log)
+	}
+	f, _ = testenv.Function(t, "http", "SLUICE_PIPELINE=errors.tolerance=some")
+	if data, err := f.Invoke(urlEvent(plainJSON, `{}`), time.Minute); err == nil {
+		t.Errorf("a wrong config gave %s", data)
+	}
+}
+
 func FuzzEvents(f *testing.F) {
 	f.Add(urlEvent(plainJSON, "{}"))
 	f.Add([]byte(`{"httpMethod":"GET","path":"/topics","multiValueHeaders":{"origin":["x"]},"requestContext":{"elb":{}},"isBase64Encoded":true,"body":"!"}`))
