@@ -1,13 +1,15 @@
 package kafkatrigger
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
+	"strconv"
 
 	"github.com/go-faster/jx"
 	"github.com/segmentio/asm/base64"
 
 	"github.com/sluice/sluice/core/codec/avrocodec"
+	"github.com/sluice/sluice/core/codec/jsoncodec"
 	"github.com/sluice/sluice/core/record"
 )
 
@@ -21,167 +23,151 @@ type eventRecord struct {
 
 // payload is a key or a value.
 type payload struct {
-	base64 []byte // nil for a null
+	base64 record.Value
 	// These are set by Lambda's own Schema Registry integration.
-	format, schemaID []byte
+	format, schemaID string
 }
 
 // eventReader reads the records of an MSK or self-managed Kafka event, one by
 // one. aws-lambda-go's own type loses tombstones, and costs ten times as much.
 type eventReader struct {
-	tokens     jx.Decoder
-	partitions jx.ObjIter
-	records    jx.ArrIter
-	inside     bool // a partition's list
+	json    jsoncodec.Stream
+	skipped record.Arena
+	// started is set from the first partition on, and inside within its list.
+	started, inside bool
 }
 
 func (e *eventReader) open(event []byte) error {
-	e.tokens.ResetBytes(event)
-	e.inside = false
-	members, err := e.tokens.ObjIter()
-	for err == nil && members.Next() {
-		if string(members.Key()) != "records" {
-			err = e.tokens.Skip()
-		} else if e.partitions, err = e.tokens.ObjIter(); err == nil {
+	e.skipped.Reset()
+	e.json.Open(&e.skipped, event)
+	e.started, e.inside = false, false
+	for name, ok := e.json.Member(true); ok; name, ok = e.json.Member(false) {
+		if name == "records" {
 			return nil
 		}
+		e.json.Value()
 	}
 	return errNotKafkaEvent
 }
 
 // next reads a record into r, or returns false at the end.
 func (e *eventReader) next(a *record.Arena, r *eventRecord) (_ bool, err error) {
-	for !e.inside || !e.records.Next() {
-		if e.inside && e.records.Err() != nil {
-			return false, e.records.Err()
+	for e.inside = e.inside && e.json.Item(false); !e.inside; e.inside = e.json.Item(true) {
+		if _, ok := e.json.Member(!e.started); !ok {
+			return false, e.json.Err()
 		}
-		if !e.partitions.Next() {
-			return false, e.partitions.Err()
-		}
-		if e.records, err = e.tokens.ArrIter(); err != nil {
-			return false, err
-		}
-		e.inside = true
+		e.started = true
 	}
 	*r = eventRecord{Meta: record.NewMeta("")}
-	members, err := e.tokens.ObjIter()
-	for err == nil && members.Next() {
-		err = e.member(a, r, members.Key())
+	e.json.Repeat(a)
+	for name, ok := e.json.Member(true); ok; name, ok = e.json.Member(false) {
+		if err := e.member(a, r, name); err != nil {
+			return false, err
+		}
 	}
-	if err == nil {
-		err = members.Err()
-	}
-	if err == nil && r.Topic == "" {
+	if err = e.json.Err(); err == nil && r.Topic == "" {
 		err = errors.New("a record has no topic")
 	}
 	return err == nil, err
 }
 
-func (e *eventReader) member(a *record.Arena, r *eventRecord, name []byte) (err error) {
-	d := &e.tokens
-	if d.Next() == jx.Null {
-		return d.Null()
-	}
-	switch string(name) {
+func (e *eventReader) member(a *record.Arena, r *eventRecord, name string) (err error) {
+	switch name {
 	case "topic":
-		var topic []byte
-		topic, err = d.StrBytes()
-		r.Topic = record.TextOf(topic)
+		r.Topic = e.json.Value().Text()
 	case "partition":
-		var quotable jx.Num // AWS's own examples put it in quotes
 		var partition int64
-		if quotable, err = d.Num(); err == nil {
-			partition, err = quotable.Int64()
-		}
+		partition, err = number(e.json.Value())
 		r.Partition = int32(partition)
 	case "offset":
-		r.Offset, err = d.Int64()
+		r.Offset, err = number(e.json.Value())
 	case "timestamp":
-		r.Timestamp, err = d.Int64()
+		r.Timestamp, err = number(e.json.Value())
 	case "key":
-		r.key.base64, err = d.StrBytes()
+		r.key.base64 = e.json.Encoded()
 	case "value":
-		r.value.base64, err = d.StrBytes()
+		r.value.base64 = e.json.Encoded()
 	case "headers":
-		r.Headers, err = readHeaders(a, d)
+		r.Headers, err = e.headers(a)
 	case "keySchemaMetadata":
-		err = r.key.readMetadata(d)
+		r.key.setMetadata(e.json.Value())
 	case "valueSchemaMetadata":
-		err = r.value.readMetadata(d)
+		r.value.setMetadata(e.json.Value())
 	default:
-		err = d.Skip()
+		e.json.Value()
 	}
 	return err
 }
 
-// readHeaders reads a list of objects that each hold one header.
-func readHeaders(a *record.Arena, d *jx.Decoder) (headers []record.Header, err error) {
-	err = d.Arr(func(d *jx.Decoder) error {
-		return d.ObjBytes(func(d *jx.Decoder, name []byte) error {
+func number(v record.Value) (int64, error) {
+	switch v.Kind() {
+	case record.KindInt64:
+		return v.Int(), nil
+	case record.KindNull:
+		return record.None, nil
+	default:
+		return strconv.ParseInt(v.Text(), 10, 64) // AWS's own examples put a partition in quotes
+	}
+}
+
+// headers reads a list of objects that each hold one header.
+func (e *eventReader) headers(a *record.Arena) (headers []record.Header, err error) {
+	for more := !e.json.Null() && e.json.Item(true); more; more = e.json.Item(false) {
+		for name, ok := e.json.Member(true); ok; name, ok = e.json.Member(false) {
 			if len(headers) == cap(headers) {
 				headers = append(a.Headers(2*len(headers)+2), headers...)
 			}
-			value, err := readHeaderValue(a, d)
-			headers = append(headers, record.Header{Key: record.TextOf(name), Value: value})
-			return err
-		})
-	})
-	return headers, err
+			value, err := e.headerValue(a)
+			if err != nil {
+				return nil, err
+			}
+			headers = append(headers, record.Header{Key: name, Value: value})
+		}
+	}
+	return headers, nil
 }
 
-// readHeaderValue reads a list of bytes, which Lambda writes signed, as Java has them.
-func readHeaderValue(a *record.Arena, d *jx.Decoder) ([]byte, error) {
-	if d.Next() == jx.Null {
-		return nil, d.Null()
+// headerValue reads a list of bytes, which Lambda writes signed, as Java has them.
+func (e *eventReader) headerValue(a *record.Arena) ([]byte, error) {
+	if e.json.Null() {
+		return nil, nil
 	}
 	value := a.Buffer()
-	bytes, err := d.ArrIter()
-	for err == nil && bytes.Next() {
-		var b int16
-		if b, err = d.Int16(); b < -128 || b > 255 {
-			err = errors.New("a header holds a number that is not a byte")
+	for more := e.json.Item(true); more; more = e.json.Item(false) {
+		b := e.json.Value()
+		if b.Kind() != record.KindInt64 || b.Int() < -128 || b.Int() > 255 {
+			return nil, cmp.Or(e.json.Err(), errors.New("a header holds something that is not a byte"))
 		}
-		value = append(value, byte(b))
+		value = append(value, byte(b.Int()))
 	}
-	if err == nil {
-		err = bytes.Err()
-	}
-	return a.Keep(value), err
+	return a.Keep(value), nil
 }
 
-func (p *payload) readMetadata(d *jx.Decoder) error {
-	return d.ObjBytes(func(d *jx.Decoder, name []byte) (err error) {
-		switch isText := d.Next() == jx.String; {
-		case string(name) == "dataFormat" && isText:
-			p.format, err = d.StrBytes()
-		case string(name) == "schemaId" && isText:
-			p.schemaID, err = d.StrBytes()
-		default:
-			err = d.Skip()
-		}
-		return err
-	})
+func (p *payload) setMetadata(metadata record.Value) {
+	format, _ := metadata.Get("dataFormat")
+	id, _ := metadata.Get("schemaId")
+	p.format, p.schemaID = format.Text(), id.Text()
 }
 
 // decode returns the payload as the topic has it, or else as the plain JSON that
 // Lambda has made of it. The prefix that Lambda stripped from Avro is put back.
 func (p *payload) decode(a *record.Arena) (data []byte, isJSON bool, err error) {
-	if p.base64 == nil {
+	if p.base64.IsNull() {
 		return nil, false, nil
 	}
 	const prefixSize = avrocodec.MaxFrameSize
-	framed := a.Bytes(prefixSize + base64.StdEncoding.DecodedLen(len(p.base64)))
-	n, err := base64.StdEncoding.Decode(framed[prefixSize:cap(framed)], p.base64)
-	if err != nil {
-		return nil, false, fmt.Errorf("a key or value is not base64: %w", err)
+	framed := a.Bytes(prefixSize + base64.StdEncoding.DecodedLen(len(p.base64.Text())))
+	n, err := base64.StdEncoding.Decode(framed[prefixSize:cap(framed)], p.base64.Bytes())
+	if err != nil || p.base64.Kind() != record.KindString {
+		return nil, false, errors.New("a key or value is not base64")
 	}
 	data = framed[prefixSize : prefixSize+n]
-	switch format := string(p.format); {
+	switch format := p.format; {
 	// AWS does not document which of the two formats it names after turning Avro into JSON.
 	case format == "JSON", format != "" && n > 0 && data[0] == '{' && jx.Valid(data):
 		return data, true, nil
 	case format == "AVRO":
-		prefix := avrocodec.AppendFrame(framed, record.TextOf(p.schemaID))
+		prefix := avrocodec.AppendFrame(framed, p.schemaID)
 		start := prefixSize - len(prefix)
 		data = framed[start : prefixSize+n]
 		copy(data, prefix)

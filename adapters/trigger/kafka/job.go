@@ -89,7 +89,7 @@ func (l *lane) Fill() (bool, error) {
 			l.oldest = r.Timestamp
 		}
 		const envelopeBytes = 128
-		size += envelopeBytes + len(r.key.base64) + len(r.value.base64)
+		size += envelopeBytes + len(r.key.base64.Text()) + len(r.value.base64.Text())
 	}
 	if err := l.ctx.Err(); err != nil {
 		return false, fmt.Errorf("out of time before the batch was transformed; lower the batch size or raise the timeout: %w", err)

@@ -46,13 +46,7 @@ type Parser struct {
 
 // Parse returns the one JSON value in data. It borrows from data and from a.
 func (p *Parser) Parse(a *record.Arena, data []byte) (record.Value, error) {
-	if !utf8.Valid(data) {
-		return record.Value{}, explain(data, errNotUTF8)
-	}
-	p.arena, p.data, p.at, p.values, p.err = a, data, 0, 0, nil
-	p.fields, p.items = p.fields[:0], p.items[:0]
-	p.leads.begin()
-	p.findBackslash()
+	p.open(a, data)
 	v := p.value(0)
 	if p.peek(); p.at < len(data) {
 		p.fail(errSyntax)
@@ -62,6 +56,15 @@ func (p *Parser) Parse(a *record.Arena, data []byte) (record.Value, error) {
 	}
 	p.leads.end()
 	return v, nil
+}
+
+func (p *Parser) open(a *record.Arena, data []byte) {
+	p.arena, p.data, p.at, p.values, p.err = a, data, 0, 0, nil
+	p.fields, p.items = p.fields[:0], p.items[:0]
+	p.leads.begin()
+	if p.findBackslash(); !utf8.Valid(data) {
+		p.fail(errNotUTF8)
+	}
 }
 
 func (p *Parser) fail(err error) record.Value {
@@ -177,15 +180,19 @@ func (p *Parser) object(depth int) record.Value {
 		f := &p.fields[len(p.fields)-1] // filled in place, which spares a copy
 		f.Name, f.Value = name, v.AsMember()
 	}
-	if len(p.fields) == start && !p.take('{') || !p.take('}') {
-		return p.fail(errSyntax)
-	}
+	p.closeObject(len(p.fields) == start)
 	fields := p.arena.CloneFields(p.fields[start:], 0)
 	p.fields = p.fields[:start]
 	if !p.leads.areDistinct() && p.arena.Repeated(fields) >= 0 {
 		fields, p.leads.repeats = lastOfEachName(fields), true
 	}
 	return record.Object(fields)
+}
+
+func (p *Parser) closeObject(empty bool) {
+	if empty && !p.take('{') || !p.take('}') {
+		p.fail(errSyntax)
+	}
 }
 
 // lead reads a member's lead, and returns its name. If none is next, it reads nothing.
@@ -221,17 +228,26 @@ func (p *Parser) newLead(at place) (name string, ok bool) {
 
 func (p *Parser) array(depth int) record.Value {
 	start := len(p.items)
-	p.at++
-	for more := p.peek() != ']'; more; more = p.take(',') {
+	for first := true; p.item(first); first = false {
 		v := p.value(depth)
 		p.items = append(p.items, v)
-	}
-	if !p.take(']') {
-		return p.fail(errSyntax)
 	}
 	items := append(p.arena.Values(len(p.items)-start), p.items[start:]...)
 	p.items = p.items[:start]
 	return record.Array(items)
+}
+
+// item starts an array's first or next item, or else ends the array.
+func (p *Parser) item(first bool) bool {
+	switch {
+	case first && p.take('['):
+		return !p.take(']')
+	case !first && p.take(','):
+		return true
+	case first || !p.take(']'):
+		p.fail(errSyntax)
+	}
+	return false
 }
 
 func lastOfEachName(fields []record.Field) []record.Field {
