@@ -119,7 +119,7 @@ func (r *Reader) fetchRequest(cursors []*cursor) *kmsg.FetchRequest {
 
 // skipDeleted moves a cursor that retention has overtaken, or else returns outOfRange.
 func (r *Reader) skipDeleted(ctx context.Context, c *cursor, outOfRange error) error {
-	starts, _, err := listOffsets(ctx, r.client, r.topic)
+	starts, _, err := ListOffsets(ctx, r.client, r.topic)
 	start := starts[r.topic][c.partition]
 	if err = cmp.Or(err, start.Err); err != nil || start.Offset <= c.next {
 		return cmp.Or(err, outOfRange)

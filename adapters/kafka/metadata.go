@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -41,6 +42,23 @@ func (c *Cluster) askShared(ctx context.Context, ask func(*kgo.Client) (*kmsg.Me
 	defer c.shared.release(l)
 	response, err := await.Result(ctx, func() (*kmsg.MetadataResponse, error) { return ask(l.client) })
 	return response, c.Diagnose(err)
+}
+
+// ExistingTopics returns which of the named topics exist, or all but Kafka's own if
+// names is nil. It asks a broker, where kadm could answer from before a topic was made.
+func ExistingTopics(ctx context.Context, consumer *kgo.Client, names []string) (topics []string, err error) {
+	response, err := metadataRequest(names).RequestWith(ctx, consumer)
+	if err != nil {
+		return nil, diagnose(err, "")
+	}
+	for _, t := range response.Topics {
+		if err := kerr.ErrorForCode(t.ErrorCode); err == nil && !t.IsInternal {
+			topics = append(topics, *t.Topic)
+		} else if err != nil && !kerr.IsRetriable(err) {
+			return nil, diagnose(err, *t.Topic)
+		}
+	}
+	return topics, nil
 }
 
 func metadataRequest(topics []string) *kmsg.MetadataRequest {

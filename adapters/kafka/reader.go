@@ -71,7 +71,7 @@ func (c *Cluster) readerOn(ctx context.Context, client *kgo.Client, topic string
 		if err := r.locate(ctx, true); err != nil {
 			return err
 		}
-		starts, ends, err := listOffsets(ctx, client, topic)
+		starts, ends, err := ListOffsets(ctx, client, topic)
 		for _, c := range r.cursors {
 			start, hasStart := starts.Lookup(topic, c.partition)
 			end, hasEnd := ends.Lookup(topic, c.partition)
@@ -87,8 +87,8 @@ func (c *Cluster) readerOn(ctx context.Context, client *kgo.Client, topic string
 	return r, err
 }
 
-// listOffsets returns where the topics' committed messages start and end.
-func listOffsets(ctx context.Context, client *kgo.Client, topics ...string) (starts, ends kadm.ListedOffsets, err error) {
+// ListOffsets returns where the topics' committed messages start and end.
+func ListOffsets(ctx context.Context, client *kgo.Client, topics ...string) (starts, ends kadm.ListedOffsets, err error) {
 	admin := kadm.NewClient(client)
 	if starts, err = admin.ListStartOffsets(ctx, topics...); err == nil {
 		ends, err = admin.ListCommittedOffsets(ctx, topics...)

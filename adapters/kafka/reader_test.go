@@ -143,16 +143,25 @@ func TestReaderFromLatest(t *testing.T) {
 	if got, err := r.Next(t.Context(), nil); err != nil || len(got) != 1 || string(got[0].Value) != "new" {
 		t.Fatalf("read %v, %v", got, err)
 	}
-	waitFor := func(want error, d time.Duration) {
-		ctx, cancel := context.WithTimeout(t.Context(), d)
-		defer cancel()
-		if _, err := r.Next(ctx, nil); !errors.Is(err, want) {
-			t.Errorf("got %v, want %v", err, want)
-		}
+	waitFor := func(want error, limit time.Duration) {
+		testenv.InTime(t, limit, func(limit time.Duration) error {
+			ctx, cancel := context.WithTimeout(t.Context(), limit)
+			defer cancel()
+			_, err := r.Next(ctx, nil)
+			return unlessIs(err, want)
+		})
 	}
 	waitFor(context.DeadlineExceeded, 50*time.Millisecond)
 	b.Close()
 	waitFor(kafka.ErrUnreachable, time.Second)
+}
+
+// unlessIs returns an error unless got is the one wanted.
+func unlessIs(got, want error) error {
+	if errors.Is(got, want) {
+		return nil
+	}
+	return errors.Join(errors.New("want "+want.Error()), got)
 }
 
 func TestReadingCreatesNoTopic(t *testing.T) {

@@ -354,11 +354,11 @@ func TestALostClusterIsNamedWhenTimeRunsOut(t *testing.T) {
 	_, p := connect(t, b.Connection())
 	must(t, p.Send(t.Context(), messages("t", "v")))
 	b.Close()
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
-	defer cancel()
-	if err := p.Send(ctx, messages("t", "v")); !errors.Is(err, kafka.ErrUnreachable) {
-		t.Errorf("got %v", err)
-	}
+	testenv.InTime(t, 2*time.Second, func(limit time.Duration) error {
+		ctx, cancel := context.WithTimeout(t.Context(), limit)
+		defer cancel()
+		return unlessIs(p.Send(ctx, messages("t", "v")), kafka.ErrUnreachable)
+	})
 }
 
 // kfake has no IAM, so this goes only as far as the signed request.

@@ -92,7 +92,7 @@ func listTopics(ctx context.Context, client *kgo.Client, listing Listing) (topic
 	if len(cluster.Topics) == 0 {
 		return nil, nil
 	}
-	starts, ends, err := listOffsets(ctx, client, cluster.Topics.Names()...)
+	starts, ends, err := ListOffsets(ctx, client, cluster.Topics.Names()...)
 	for name, topic := range cluster.Topics {
 		t := Topic{Name: name, Partitions: len(topic.Partitions)}
 		for partition := range topic.Partitions {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/sluice/sluice/adapters/kafka"
 	"github.com/sluice/sluice/core/record"
@@ -89,17 +88,11 @@ func (t *Tail) readTopic(ctx context.Context, topic string, visit func(record.Me
 
 // unread returns the end of each partition that has more to read.
 func (t *Tail) unread(ctx context.Context) (positions, error) {
-	// What the function has only just created is not in the client's cache.
-	metadata, err := kmsg.NewPtrMetadataRequest().RequestWith(ctx, t.client)
+	topics, err := kafka.ExistingTopics(ctx, t.client, nil)
 	if err != nil {
 		return nil, err
 	}
-	var topics []string
-	for _, topic := range metadata.Topics {
-		if !topic.IsInternal && topic.Topic != nil && t.wanted(*topic.Topic) {
-			topics = append(topics, *topic.Topic)
-		}
-	}
+	topics = slices.DeleteFunc(topics, func(topic string) bool { return !t.wanted(topic) })
 	ends := positions{}
 	if len(topics) == 0 {
 		return ends, nil

@@ -10,7 +10,6 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/sluice/sluice/adapters/kafka"
 	"github.com/sluice/sluice/core/await"
@@ -76,7 +75,7 @@ func (c *consumer) close() {
 
 // subscribe starts reading whichever of the consumer's topics now exist, and returns them.
 func (c *consumer) subscribe(ctx context.Context) ([]string, error) {
-	topics, err := existingTopics(ctx, c.client, c.pipeline.Topics)
+	topics, err := kafka.ExistingTopics(ctx, c.client, c.pipeline.Topics)
 	topics = slices.DeleteFunc(topics, func(topic string) bool { return !c.reads(topic) })
 	reading := c.client.GetConsumeTopics()
 	for _, topic := range topics {
@@ -87,30 +86,9 @@ func (c *consumer) subscribe(ctx context.Context) ([]string, error) {
 	return topics, err
 }
 
-// existingTopics returns which of the named topics exist, or all if none is
-// named. It asks a broker, where kadm could answer from before a topic was made.
-func existingTopics(ctx context.Context, client *kgo.Client, names []string) (topics []string, err error) {
-	request := kmsg.NewPtrMetadataRequest()
-	for _, name := range names {
-		request.Topics = append(request.Topics, kmsg.MetadataRequestTopic{Topic: &name})
-	}
-	response, err := request.RequestWith(ctx, client)
-	if err != nil {
-		return nil, err
-	}
-	for _, t := range response.Topics {
-		if err := kerr.ErrorForCode(t.ErrorCode); err == nil && !t.IsInternal {
-			topics = append(topics, *t.Topic)
-		} else if err != nil && !kerr.IsRetriable(err) {
-			return nil, fmt.Errorf("topic %s: %w", *t.Topic, err)
-		}
-	}
-	return topics, nil
-}
-
 func (c *consumer) run(ctx context.Context) error {
 	if _, err := c.subscribe(ctx); err != nil {
-		return unlessStopped(ctx, c.cluster.Diagnose(err))
+		return unlessStopped(ctx, err)
 	}
 	go func() {
 		for await.Time(ctx, discoveryInterval) {

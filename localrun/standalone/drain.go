@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"github.com/sluice/sluice/adapters/kafka"
 	"github.com/sluice/sluice/core/await"
 )
 
@@ -33,9 +34,8 @@ func (c *consumer) catchUp(ctx context.Context) error {
 		return err
 	}
 	admin := kadm.NewClient(c.client)
-	starts, errStarts := admin.ListStartOffsets(ctx, topics...)
-	ends, errEnds := admin.ListCommittedOffsets(ctx, topics...)
-	if err := errors.Join(errStarts, errEnds, ends.Error()); err != nil {
+	starts, ends, err := kafka.ListOffsets(ctx, c.client, topics...)
+	if err := errors.Join(err, ends.Error()); err != nil {
 		return err
 	}
 	for {

@@ -55,7 +55,7 @@ func (w *worker) everyTopicHasAReader(ctx context.Context) (bool, error) {
 	if len(w.consumers) == 0 {
 		return false, nil
 	}
-	topics, err := existingTopics(ctx, w.consumers[0].client, nil)
+	topics, err := kafka.ExistingTopics(ctx, w.consumers[0].client, nil)
 	for _, topic := range topics {
 		if !slices.ContainsFunc(w.consumers, func(c *consumer) bool { return c.reads(topic) }) {
 			return false, nil
