@@ -136,12 +136,11 @@ func (c *Config) askedFor() []string {
 	return slices.Sorted(maps.Keys(c.asked))
 }
 
-func (c *Config) ask(name string) (property, bool) {
+func (c *Config) ask(name string) property {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.asked[name] = true
-	p, ok := c.properties[name]
-	return p, ok
+	return c.properties[name]
 }
 
 // report keeps the first problem of each property: later ones follow from it.

@@ -45,8 +45,8 @@ func (c *Config) resolve(text string) (string, error) {
 }
 
 func (c *Config) provider(name string) (Provider, error) {
-	listed, _ := c.ask("config.providers")
-	declared, _ := c.ask("config.providers." + name + ".class")
+	listed := c.ask("config.providers")
+	declared := c.ask("config.providers." + name + ".class")
 	class := strings.TrimSpace(declared.text)
 	if !slices.Contains(SplitList(listed.text), name) {
 		class = ""

@@ -59,9 +59,9 @@ func (f *fixture) mustInvoke(event []byte) {
 }
 
 // failure returns the error that the function itself answers event with.
-func (f *fixture) failure(event []byte, timeout time.Duration) string {
+func (f *fixture) failure(event []byte) string {
 	f.t.Helper()
-	_, err := f.Invoke(event, timeout)
+	_, err := f.Invoke(event, time.Minute)
 	if _, ok := errors.AsType[*lambdarun.FunctionError](err); !ok {
 		f.t.Fatalf("got %v, want the function's own error", err)
 	}
@@ -156,7 +156,7 @@ func TestOrderHoldsAcrossCoresAndPartitions(t *testing.T) {
 		if _, err := fmt.Sscanf(string(r.Value), `{"n":%d}`, &n); err != nil {
 			t.Fatal(err)
 		}
-		stream := fmt.Sprint(n%3, r.Key)
+		stream := fmt.Sprintf("%d %s", n%3, r.Key)
 		if before, seen := last[stream]; seen && (before.n >= n || before.partition != r.Partition) {
 			t.Fatalf("record %d in partition %d follows %+v", n, r.Partition, before)
 		}
@@ -169,7 +169,7 @@ func TestOrderHoldsAcrossCoresAndPartitions(t *testing.T) {
 
 func TestABadRecordFailsTheBatchAndSendsNothing(t *testing.T) {
 	f := start(t, castN)
-	message := f.failure(event(`{"n":"1"}`, `{"n":"hunter2"}`), time.Minute)
+	message := f.failure(event(`{"n":"1"}`, `{"n":"hunter2"}`))
 	if !strings.HasPrefix(message, `topic in partition 3 offset 41: transform c (Cast$Value): field "n": `) {
 		t.Error(message)
 	}
@@ -231,7 +231,7 @@ func TestABrokerOutageFailsBeforeTheDeadline(t *testing.T) {
 
 func TestALoopIsRefused(t *testing.T) {
 	f := start(t, "output.topic=${topic}\n"+tolerant+toDead)
-	if message := f.failure(event(`1`), time.Minute); !strings.Contains(message, "write back into in") {
+	if message := f.failure(event(`1`)); !strings.Contains(message, "write back into in") {
 		t.Error(message)
 	}
 	f.expect("in")
@@ -240,7 +240,7 @@ func TestALoopIsRefused(t *testing.T) {
 
 func TestABadConfigIsEachInvocationsError(t *testing.T) {
 	f := start(t, "errors.tolerance=some\n"+strings.Replace(castN, "spec", "sepc", 1))
-	message := f.failure(event(`1`), time.Minute)
+	message := f.failure(event(`1`))
 	if !strings.Contains(message, "errors.tolerance: ") || !strings.Contains(message, "transforms.c.sepc: ") {
 		t.Error(message)
 	}
@@ -254,7 +254,7 @@ func TestMalformedEventsAreRefused(t *testing.T) {
 		"malformed":         whole[:len(whole)-20],
 		"not base64":        bytes.Replace(whole, []byte(`"Mg=="`), []byte(`"?"`), 1),
 	} {
-		if message := f.failure(malformed, time.Minute); !strings.Contains(message, want) {
+		if message := f.failure(malformed); !strings.Contains(message, want) {
 			t.Errorf("got %s, want %s", message, want)
 		}
 	}

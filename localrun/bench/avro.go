@@ -6,9 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
-	"syscall"
-	"time"
 
 	"github.com/hamba/avro/v2"
 
@@ -31,8 +28,8 @@ func avroRoute(b *bench) error {
 		return fmt.Errorf("avro: %w", err)
 	}
 	for _, c := range []comparison{
-		{name: encodeName, sluice: inProcess(w.encode), plain: inProcess(w.encodeMap)},
-		{name: decodeName, sluice: inProcess(w.decode), plain: inProcess(w.decodeMap)},
+		{name: encodeName, sluice: measureCalls(avroRecords, w.encode), plain: measureCalls(avroRecords, w.encodeMap)},
+		{name: decodeName, sluice: measureCalls(avroRecords, w.decode), plain: measureCalls(avroRecords, w.decodeMap)},
 	} {
 		if c.records, c.goal = avroRecords, 5; b.wanted(c.name) && err == nil {
 			_, err = b.compare(c)
@@ -140,23 +137,4 @@ func (w *avroWork) encodeMap(i int) error {
 func (w *avroWork) decodeMap(i int) error {
 	var generic map[string]any
 	return avro.Unmarshal(w.schema, w.messages[i%avroSamples][avroFrameSize:], &generic)
-}
-
-// inProcess returns a measurement of [avroRecords] calls of step, on one core.
-func inProcess(step func(i int) error) func() (usage, error) {
-	return func() (_ usage, err error) {
-		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-		runtime.GC()
-		start, before := time.Now(), ownCPU()
-		for i := 0; i < avroRecords && err == nil; i++ {
-			err = step(i)
-		}
-		return usage{cpu: ownCPU() - before, elapsed: time.Since(start)}, err
-	}
-}
-
-func ownCPU() time.Duration {
-	var own syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &own) // it fails only for wrong arguments
-	return time.Duration(own.Utime.Nano() + own.Stime.Nano())
 }

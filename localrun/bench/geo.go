@@ -4,10 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/sluice/sluice/core/geo"
 	"github.com/sluice/sluice/core/geo/reference"
@@ -75,39 +72,19 @@ func (b *bench) lookup(c geoCase) error {
 	addresses, reader := c.addresses(), db.NewReader(geo.AllFields)
 	_, err = b.compare(comparison{
 		name: name, records: c.count, goal: c.goal,
-		sluice: measureCalls(addresses, func(text string) error {
-			addr, err := geo.ParseAddress(text)
+		sluice: measureCalls(len(addresses), func(i int) error {
+			addr, err := geo.ParseAddress(addresses[i])
 			if err == nil {
 				_, err = reader.Lookup(addr)
 			}
 			return err
 		}),
-		plain: measureCalls(addresses, func(text string) error {
-			_, err := vendor.Get_all(text)
+		plain: measureCalls(len(addresses), func(i int) error {
+			_, err := vendor.Get_all(addresses[i])
 			return err
 		}),
 	})
 	return err
-}
-
-// measureCalls measures a call for each input, within this process and on one core.
-func measureCalls(inputs []string, call func(string) error) func() (usage, error) {
-	cpu := func() time.Duration {
-		var u syscall.Rusage
-		_ = syscall.Getrusage(syscall.RUSAGE_SELF, &u) // It fails only for other arguments.
-		return time.Duration(u.Utime.Nano() + u.Stime.Nano())
-	}
-	return func() (usage, error) {
-		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-		runtime.GC()
-		start := cpu()
-		for _, input := range inputs {
-			if err := call(input); err != nil {
-				return usage{}, err
-			}
-		}
-		return usage{cpu: cpu() - start}, nil
-	}
 }
 
 func (b *bench) geoCommand(c geoCase) error {

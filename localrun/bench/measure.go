@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/sluice/sluice/localrun/lambdarun"
@@ -80,6 +82,25 @@ func measureFunction(cmd *exec.Cmd, events ...[]byte) (usage, error) {
 	}
 	elapsed, peak := time.Since(start), memory(f.Process().Pid, "VmHWM")
 	return usageOf(f.Stop(), elapsed, peak), err
+}
+
+// measureCalls returns a measurement of count calls, within this process and on one core.
+func measureCalls(count int, call func(i int) error) func() (usage, error) {
+	return func() (_ usage, err error) {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+		runtime.GC()
+		before := ownCPU()
+		for i := 0; i < count && err == nil; i++ {
+			err = call(i)
+		}
+		return usage{cpu: ownCPU() - before}, err
+	}
+}
+
+func ownCPU() time.Duration {
+	var own syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &own) // it fails only for wrong arguments
+	return time.Duration(own.Utime.Nano() + own.Stime.Nano())
 }
 
 func usageOf(state *os.ProcessState, elapsed time.Duration, peakBytes int64) usage {

@@ -57,6 +57,15 @@ func TestAStrippedPrefixIsPutBack(t *testing.T) {
 	}
 }
 
+func TestWhatLambdaTurnedIntoJSONIsKnown(t *testing.T) {
+	for _, format := range []string{"JSON", "AVRO"} {
+		p := payload{base64: record.String("e30="), format: format, schemaID: "7"}
+		if data, isJSON, err := p.decode(new(record.Arena)); string(data) != "{}" || !isJSON {
+			t.Errorf("%s: got %q, %v, %v", format, data, isJSON, err)
+		}
+	}
+}
+
 func FuzzEvent(f *testing.F) {
 	f.Add([]byte(`{"records":{"t-0":[{"topic":"t","partition":0,"key":"","value":"e30=","headers":[{"h":[-1]}],"keySchemaMetadata":{}}]}}`))
 	f.Fuzz(func(t *testing.T, event []byte) {
