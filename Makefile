@@ -9,10 +9,11 @@ LAYER ?= layer.zip
 export CGO_ENABLED := 0
 export AWS_EC2_METADATA_DISABLED := true
 
-GO_BUILD := go build -ldflags='-s -w'
+PROFILE := testdata/bench/cpu.pprof
+GO_BUILD := go build -ldflags='-s -w' -pgo=$(PROFILE)
 LAMBDA_BUILD := GOOS=linux GOARCH=arm64 $(GO_BUILD) -trimpath -tags lambda.norpc
 
-.PHONY: build test lint race faults fuzz bench sam-invoke dist clean bin/sluice $(BOOTSTRAPS)
+.PHONY: build test lint race faults fuzz bench profile sam-invoke dist clean bin/sluice $(BOOTSTRAPS)
 
 build: bin/sluice $(BOOTSTRAPS)
 
@@ -51,6 +52,10 @@ fuzz:
 
 bench: build
 	go run ./localrun/bench $(ROUTES)
+
+# Records the profile that guides builds. An old one is harmless, and only helps less.
+profile:
+	go test -trimpath ./localrun/bench -run '^$$' -bench Steady -benchtime 5s -cpu 1 -cpuprofile $(CURDIR)/$(PROFILE) -o bin/bench/steady.test
 
 # The invoke tests, in SAM's containers. It needs the SAM CLI and Docker, on Linux.
 sam-invoke:
