@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/sr"
 
@@ -75,7 +74,7 @@ func TestLambdasRegistryIntegration(t *testing.T) {
 	f.mustInvoke(integrated(`{"n":2}`, "JSON", "7"))
 	f.mustInvoke(integrated(`{"n":3}`, "AVRO", "7"))
 	f.expect("out", "\x00\x00\x00\x00\x07\x00", "\x00\x00\x00\x00\x07\x04", "\x00\x00\x00\x00\x07\x06")
-	if text := f.failure(integrated("\x00", "AVRO", glueID), time.Minute); !strings.Contains(text, "Glue") || !strings.Contains(text, "value.converter.schema.file") {
+	if text := f.failure(integrated("\x00", "AVRO", glueID)); !strings.Contains(text, "Glue") || !strings.Contains(text, "value.converter.schema.file") {
 		t.Error(text)
 	}
 }
@@ -84,7 +83,7 @@ func TestGlueValuesAreReadWithASchemaFile(t *testing.T) {
 	f := start(t, readsAvro+writesJSON+"value.converter.schema.file="+testenv.File(t, "counter.avsc", counter))
 	f.mustInvoke(integrated("\x02", "AVRO", glueID))
 	f.expect("out", `{"n":1}`)
-	if text := f.failure(integrated("\x02\x02", "AVRO", glueID), time.Minute); !strings.Contains(text, "another schema") {
+	if text := f.failure(integrated("\x02\x02", "AVRO", glueID)); !strings.Contains(text, "another schema") {
 		t.Error(text)
 	}
 }
@@ -93,14 +92,14 @@ func TestARegistryOutageMakesNoDeadLetters(t *testing.T) {
 	registry := testenv.Registry(t)
 	registry.Close()
 	f := start(t, registry.Connection()+readsAvro+tolerant+toDead+"retries.wait.ms=1")
-	if text := f.failure(event("\x00\x00\x00\x00\x07\x02"), time.Minute); !strings.Contains(text, registry.URL()) {
+	if text := f.failure(event("\x00\x00\x00\x00\x07\x02")); !strings.Contains(text, registry.URL()) {
 		t.Error(text)
 	}
 	f.expect("dead")
 }
 
 func TestAvroNeedsARegistry(t *testing.T) {
-	if text := start(t, writesAvro).failure(event(`{}`), time.Minute); !strings.Contains(text, "output.value.converter.schema.registry.url") {
+	if text := start(t, writesAvro).failure(event(`{}`)); !strings.Contains(text, "output.value.converter.schema.registry.url") {
 		t.Error(text)
 	}
 }
