@@ -8,6 +8,8 @@ LAYER ?= layer.zip
 
 export CGO_ENABLED := 0
 export AWS_EC2_METADATA_DISABLED := true
+# Property tests try the same cases each time. RAPID_SEED=0 tries new ones.
+export RAPID_SEED ?= 1
 
 PROFILE := testdata/bench/cpu.pprof
 GO_BUILD := go build -ldflags='-s -w' -pgo=$(PROFILE)
