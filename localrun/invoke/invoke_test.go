@@ -97,7 +97,7 @@ Resources:
 	expect(t, sluiceIn(t, project, "layer", filepath.Join(dir, sample.FileName), "-o", "layer.zip"), 0, "layer.zip")
 	expect(t, sluiceIn(t, project, args...), 0, `\"email\":\"own\"`, "Tokyo")
 
-	write(t, project, "stuck", "#!/bin/sh\nexec sleep 60")
+	write(t, project, "stuck", "#!/bin/sh\nexec "+testenv.Program(t, "sleep")+" 60")
 	expect(t, sluiceIn(t, project, "invoke", "s3", "--bootstrap", "stuck"), 1, "timed out after 1s")
 }
 
