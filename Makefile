@@ -29,6 +29,8 @@ $(BOOTSTRAPS): bin/%/bootstrap:
 test: build
 	go test -count=1 $(TESTFLAGS) ./...
 
+# The linter's cache holds paths, so one shared with a checkout that has gone reports false faults.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 lint:
 	go vet ./...
 	golangci-lint run
