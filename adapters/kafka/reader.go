@@ -121,6 +121,23 @@ func (r *Reader) Next(ctx context.Context, dst []record.Message) ([]record.Messa
 	return dst, nil
 }
 
+// Each hands visit what each call of [Reader.Next] gives, until the end or an error.
+// The slice is reused.
+func (r *Reader) Each(ctx context.Context, visit func([]record.Message) error) (err error) {
+	for messages := []record.Message(nil); err == nil; {
+		if messages, err = r.Next(ctx, messages[:0]); len(messages) == 0 {
+			continue
+		}
+		if err := visit(messages); err != nil {
+			return err
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
 // persist tries a request until it works, cannot work, or has failed for too long.
 func (r *Reader) persist(ctx context.Context, request func() error) error {
 	var failing error

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -112,13 +111,14 @@ func listTopics(ctx context.Context, client *kgo.Client, listing Listing) (topic
 
 func (c *Cluster) count(ctx context.Context, client *kgo.Client, topic string) (n int64, err error) {
 	r, err := c.readerOn(ctx, client, topic, Range{})
-	for messages := []record.Message(nil); err == nil; n += int64(len(messages)) {
-		messages, err = r.Next(ctx, messages[:0])
+	if err != nil {
+		return 0, err
 	}
-	if errors.Is(err, io.EOF) {
-		return n, nil
-	}
-	return 0, err
+	err = r.Each(ctx, func(messages []record.Message) error {
+		n += int64(len(messages))
+		return nil
+	})
+	return n, err
 }
 
 // NewTopic is a topic to create. Partitions or Replicas of 0 are left to the brokers.

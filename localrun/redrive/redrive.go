@@ -10,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"maps"
 	"slices"
@@ -130,15 +129,7 @@ func (r *redrive) read(ctx context.Context, from map[int32]int64, visit func(con
 		return err
 	}
 	defer reader.Close()
-	for letters := []record.Message(nil); err == nil; {
-		if letters, err = reader.Next(ctx, letters[:0]); err == nil {
-			err = visit(ctx, letters)
-		}
-	}
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
-	return err
+	return reader.Each(ctx, func(letters []record.Message) error { return visit(ctx, letters) })
 }
 
 // survey counts the letters that are waiting, by pipeline and cause.

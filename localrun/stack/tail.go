@@ -3,7 +3,6 @@ package stack
 import (
 	"context"
 	"errors"
-	"io"
 	"maps"
 	"slices"
 	"time"
@@ -73,17 +72,13 @@ func (t *Tail) readTopic(ctx context.Context, topic string, visit func(record.Me
 		return err
 	}
 	defer reader.Close()
-	for messages := []record.Message(nil); err == nil; {
-		messages, err = reader.Next(ctx, messages[:0])
+	return reader.Each(ctx, func(messages []record.Message) error {
 		for _, m := range messages {
 			t.next.advance(topic, m.Partition, m.Offset+1)
 			visit(m)
 		}
-	}
-	if errors.Is(err, io.EOF) {
 		return nil
-	}
-	return err
+	})
 }
 
 // unread returns the end of each partition that has more to read.
