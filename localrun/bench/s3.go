@@ -13,9 +13,9 @@ import (
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kfake"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/sluice/sluice/localrun/embedded"
+	"github.com/sluice/sluice/localrun/testenv"
 )
 
 // tableRows make about 100 MB of CSV.
@@ -100,18 +100,7 @@ func withForgetfulBroker(cmd *exec.Cmd, measure func(*exec.Cmd) (usage, error)) 
 		return usage{}, err
 	}
 	defer broker.Close()
-	broker.ControlKey(kmsg.Produce.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
-		broker.KeepControl()
-		response := request.ResponseKind().(*kmsg.ProduceResponse)
-		for _, topic := range request.(*kmsg.ProduceRequest).Topics {
-			answer := kmsg.ProduceResponseTopic{Topic: topic.Topic, TopicID: topic.TopicID}
-			for _, p := range topic.Partitions {
-				answer.Partitions = append(answer.Partitions, kmsg.ProduceResponseTopicPartition{Partition: p.Partition})
-			}
-			response.Topics = append(response.Topics, answer)
-		}
-		return response, nil, true
-	})
+	testenv.ForgetWrites(broker)
 	cmd.Env = append(cmd.Env, "SLUICE_CONNECTION="+broker.Connection())
 	return measure(cmd)
 }

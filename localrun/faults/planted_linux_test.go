@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/sluice/sluice/localrun/testenv"
 )
 
 // tampering is a driver that changes rows on their way in, as a faulty sluice would.
@@ -82,18 +82,6 @@ func TestCheckerCatches(t *testing.T) {
 
 // forgetWrites makes the brokers acknowledge every write, and store none, until they restart.
 func forgetWrites(w *world) func() {
-	broker := w.broker
-	broker.ControlKey(kmsg.Produce.Int16(), func(r kmsg.Request) (kmsg.Response, error, bool) {
-		broker.KeepControl()
-		response := r.ResponseKind().(*kmsg.ProduceResponse)
-		for _, topic := range r.(*kmsg.ProduceRequest).Topics {
-			answer := kmsg.ProduceResponseTopic{Topic: topic.Topic, TopicID: topic.TopicID}
-			for _, p := range topic.Partitions {
-				answer.Partitions = append(answer.Partitions, kmsg.ProduceResponseTopicPartition{Partition: p.Partition})
-			}
-			response.Topics = append(response.Topics, answer)
-		}
-		return response, nil, true
-	})
+	testenv.ForgetWrites(w.broker)
 	return func() {}
 }

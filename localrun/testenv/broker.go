@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/sluice/sluice/localrun/embedded"
 )
@@ -23,6 +24,22 @@ func Broker(t testing.TB, options ...kfake.Opt) *embedded.Broker {
 	}
 	t.Cleanup(b.Close)
 	return b
+}
+
+// ForgetWrites makes broker acknowledge every write, and store none.
+func ForgetWrites(broker *embedded.Broker) {
+	broker.ControlKey(kmsg.Produce.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		broker.KeepControl()
+		response := request.ResponseKind().(*kmsg.ProduceResponse)
+		for _, topic := range request.(*kmsg.ProduceRequest).Topics {
+			answer := kmsg.ProduceResponseTopic{Topic: topic.Topic, TopicID: topic.TopicID}
+			for _, p := range topic.Partitions {
+				answer.Partitions = append(answer.Partitions, kmsg.ProduceResponseTopicPartition{Partition: p.Partition})
+			}
+			response.Topics = append(response.Topics, answer)
+		}
+		return response, nil, true
+	})
 }
 
 // Client returns a plain client of b for the length of the test.
