@@ -99,19 +99,22 @@ func (w *worker) runSources(ctx, consuming context.Context) error {
 // checkpoint saves how far the sources have got. A real broker keeps what it has
 // acknowledged; an embedded one does not, so its records must first reach the sinks.
 func (w *worker) checkpoint(ctx context.Context, drain bool) error {
+	if w.embedded == nil {
+		var err error
+		if drain {
+			err = unlessStopped(ctx, w.drain(ctx))
+		}
+		return errors.Join(err, w.saveDelivered())
+	}
 	positions := w.positions()
-	if w.embedded != nil && !drain && w.offsets.has(positions) {
+	if !drain && w.offsets.has(positions) {
 		return nil
 	}
-	if w.embedded != nil || drain {
-		if err := w.drain(ctx); err != nil {
-			return errors.Join(unlessStopped(ctx, err), w.saveDelivered())
-		}
+	if err := w.drain(ctx); err != nil {
+		return unlessStopped(ctx, err)
 	}
-	if w.embedded != nil {
-		if kept, err := w.everyTopicHasAReader(ctx); !kept {
-			return unlessStopped(ctx, err)
-		}
+	if kept, err := w.everyTopicHasAReader(ctx); !kept {
+		return unlessStopped(ctx, err)
 	}
 	return w.offsets.save(positions)
 }
