@@ -18,12 +18,12 @@ const Class = "io.confluent.connect.avro.AvroConverter"
 
 // Converter returns Confluent's AvroConverter.
 func Converter(r wire.Registries) codec.Definition {
-	return wire.ConfluentConverter(r, wire.Avro, func(f Format) wire.Format { return f })
+	return wire.Converter(r, wire.Confluent, wire.Avro, func(f Format) wire.Format { return f })
 }
 
 // GlueConverter returns AWS Glue's AWSKafkaAvroConverter.
 func GlueConverter(r wire.Registries) codec.Definition {
-	return wire.GlueConverter(r, wire.Avro, func(f Format) wire.Format {
+	return wire.Converter(r, wire.Glue, wire.Avro, func(f Format) wire.Format {
 		f.Glue = true
 		return f
 	})

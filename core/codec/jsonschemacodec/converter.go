@@ -14,12 +14,12 @@ import (
 
 // Converter returns Confluent's JsonSchemaConverter.
 func Converter(r wire.Registries) codec.Definition {
-	return wire.ConfluentConverter(r, wire.JSONSchema, func(f Format) wire.Format { return f })
+	return wire.Converter(r, wire.Confluent, wire.JSONSchema, func(f Format) wire.Format { return f })
 }
 
 // GlueConverter returns AWS Glue's JsonSchemaConverter.
 func GlueConverter(r wire.Registries) codec.Definition {
-	return wire.GlueConverter(r, wire.JSONSchema, func(d Decimals) wire.Format {
+	return wire.Converter(r, wire.Glue, wire.JSONSchema, func(d Decimals) wire.Format {
 		f := Default()
 		f.Decimals, f.vendor = d, wire.Glue
 		return f

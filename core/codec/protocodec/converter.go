@@ -19,12 +19,12 @@ import (
 
 // Converter returns Confluent's ProtobufConverter.
 func Converter(r wire.Registries) codec.Definition {
-	return wire.ConfluentConverter(r, wire.Protobuf, func(f Format) wire.Format { return f })
+	return wire.Converter(r, wire.Confluent, wire.Protobuf, func(f Format) wire.Format { return f })
 }
 
 // GlueConverter returns AWS Glue's ProtobufSchemaConverter.
 func GlueConverter(r wire.Registries) codec.Definition {
-	return wire.GlueConverter(r, wire.Protobuf, func(n Naming) wire.Format {
+	return wire.Converter(r, wire.Glue, wire.Protobuf, func(n Naming) wire.Format {
 		f := Default()
 		f.Naming, f.vendor = n, wire.Glue
 		return f

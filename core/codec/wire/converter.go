@@ -42,19 +42,25 @@ type Settings struct {
 	Normalize     bool     `config:"normalize.schemas" default:"false" doc:"Whether the registry ignores the spelling of a schema when it registers or finds it."`
 }
 
-// ConfluentConverter returns the class that keeps schemas of type t in a Schema Registry.
+// Converter returns the class that keeps schemas of type t in a vendor's registry.
 // The struct S declares the settings of its format.
-func ConfluentConverter[S any](r Registries, t Type, newFormat func(S) Format) codec.Definition {
+func Converter[S any](r Registries, v Vendor, t Type, newFormat func(S) Format) codec.Definition {
+	summary := " data behind a schema id, with the schemas in a Schema Registry."
+	own, client, bind := config.Describe[Settings](), r.Confluent, (*converter).bindConfluent
+	if v == Glue {
+		summary = " data behind a version's id, with the schemas in AWS Glue Schema Registry."
+		own, client, bind = config.Describe[GlueSettings](), r.Glue, (*converter).bindGlue
+	}
 	return codec.Definition{
-		Class:         Confluent.Class(t),
-		Summary:       t.Name() + " data behind a schema id, with the schemas in a Schema Registry.",
-		Settings:      slices.Concat(config.Describe[Settings](), config.Describe[S](), r.Confluent.Settings),
+		Class:         v.Class(t),
+		Summary:       t.Name() + summary,
+		Settings:      slices.Concat(own, config.Describe[S](), client.Settings),
 		WritesUnknown: t == Protobuf,
 		New: func(s codec.Setup) codec.Converter {
 			var settings S
 			config.Bind(s.Section, &settings)
-			c := &converter{setup: s, format: newFormat(settings)}
-			c.bindConfluent(r)
+			c := &converter{setup: s, vendor: v, format: newFormat(settings)}
+			bind(c, r)
 			return c.start(r.Dry)
 		},
 	}

@@ -3,11 +3,9 @@ package wire
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/sluice/sluice/core/codec"
 	"github.com/sluice/sluice/core/codec/plain"
 	"github.com/sluice/sluice/core/config"
 )
@@ -25,24 +23,6 @@ type GlueSettings struct {
 	CacheSize   int    `config:"cacheSize" doc:"Has no effect: sluice remembers 2,048 schemas."`
 	RecordType  string `config:"avroRecordType" doc:"Has no effect: it chooses a Java class."`
 	MessageType string `config:"protobufMessageType" doc:"Has no effect: it chooses a Java class."`
-}
-
-// GlueConverter returns the class that keeps schemas of type t in AWS Glue Schema Registry.
-// The struct S declares the settings of its format.
-func GlueConverter[S any](r Registries, t Type, newFormat func(S) Format) codec.Definition {
-	return codec.Definition{
-		Class:         Glue.Class(t),
-		Summary:       t.Name() + " data behind a version's id, with the schemas in AWS Glue Schema Registry.",
-		Settings:      slices.Concat(config.Describe[GlueSettings](), config.Describe[S](), r.Glue.Settings),
-		WritesUnknown: t == Protobuf,
-		New: func(s codec.Setup) codec.Converter {
-			var settings S
-			config.Bind(s.Section, &settings)
-			c := &converter{setup: s, vendor: Glue, format: newFormat(settings)}
-			c.bindGlue(r)
-			return c.start(r.Dry)
-		},
-	}
 }
 
 func (c *converter) bindGlue(r Registries) {
