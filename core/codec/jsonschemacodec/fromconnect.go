@@ -3,6 +3,7 @@ package jsonschemacodec
 import (
 	"slices"
 
+	"github.com/sluice/sluice/core/codec/internal/fit"
 	"github.com/sluice/sluice/core/codec/jsonschemacodec/jsonschema"
 	"github.com/sluice/sluice/core/codec/wire"
 	"github.com/sluice/sluice/core/record"
@@ -11,10 +12,10 @@ import (
 // FromConnect implements [wire.Format]. What was read from JSON Schema, and left
 // alone by the transforms, is as it was, with all its constraints.
 func (f Format) FromConnect(s *record.Schema) (wire.Document, error) {
-	if o := originOf(s); o != nil && o.source != nil && o.isIntact(s) {
+	if o := originOf(s); o != nil && o.source != nil && fit.IsIntact(s, o.of) {
 		return f.Parse(&o.source.Schema)
 	}
-	g := generator{Format: f, structs: map[structure]record.Value{}}
+	g := generator{Format: f, structs: map[fit.Structure]record.Value{}}
 	if o := originOf(s); o != nil {
 		g.Dialect = o.node.Dialect
 	}
@@ -25,13 +26,7 @@ type generator struct {
 	Format
 	jsonschema.Copier
 	// structs has each struct that has been met, and its $ref once it has been met again.
-	structs map[structure]record.Value
-}
-
-// structure is what structs that can share a definition have in common.
-type structure struct {
-	name   string
-	fields *record.SchemaField
+	structs map[fit.Structure]record.Value
 }
 
 // keywords are the members of a schema's JSON.
@@ -57,7 +52,7 @@ func ofType(name string) keywords { return keywords{}.withText("type", name) }
 // whole returns the schema of s, which allows null if s does.
 func (g *generator) whole(s *record.Schema) record.Value {
 	o := originOf(s)
-	if !s.Optional || o != nil && (o.isIntact(s) || !o.nullable) {
+	if !s.Optional || o != nil && (fit.IsIntact(s, o.of) || !o.nullable) {
 		return g.nonNull(s)
 	}
 	branches := []record.Value{ofType("null").value()}
@@ -72,7 +67,7 @@ func (g *generator) whole(s *record.Schema) record.Value {
 func (g *generator) nonNull(s *record.Schema) record.Value {
 	o := originOf(s)
 	switch {
-	case o != nil && o.isIntact(s):
+	case o != nil && fit.IsIntact(s, o.of):
 		return g.Copy(o.node)
 	case isUnion(s):
 		var branches []record.Value
@@ -105,7 +100,7 @@ func (g *generator) shared(s *record.Schema, o *origin) record.Value {
 	if len(s.Fields) == 0 {
 		return g.object(s, o)
 	}
-	key := structure{s.Name, &s.Fields[0]}
+	key := fit.StructureOf(s)
 	ref, met := g.structs[key]
 	if !met {
 		g.structs[key] = record.Value{}

@@ -92,11 +92,6 @@ func (o *origin) Admits(v record.Value) bool {
 	return validator.Fits(o.node, v)
 }
 
-// isIntact reports whether s, which has this origin, still describes the same data.
-func (o *origin) isIntact(s *record.Schema) bool {
-	return s.Name == o.of.Name && s.Elem == o.of.Elem && s.Key == o.of.Key && slices.Equal(s.Fields, o.of.Fields)
-}
-
 type mapper struct {
 	Format
 	schemas map[place]*record.Schema

@@ -27,7 +27,6 @@ var (
 	errMalformed = errors.New("the Protobuf data is malformed or ends early")
 	errWireType  = errors.New("is encoded as another type than its schema's; the data may have another schema")
 	errNotUTF8   = errors.New("is text that is not UTF-8, which a Protobuf string must be")
-	errMissing   = errors.New("is missing, and the schema requires it")
 	errTooDeep   = fmt.Errorf("messages are nested more than %d deep", maxDepth)
 	errTooMany   = errors.New("the message stands for too many values; split it into several records")
 

@@ -20,8 +20,6 @@ import (
 var (
 	errNoPresence = errors.New("is null or empty, which would be read back as zero; declare the field optional")
 	errNullItem   = errors.New("is null, which a Protobuf list or map cannot hold")
-	errSymbol     = errors.New("is not one of its enum's symbols")
-	errNotBase64  = errors.New("is text that is not base64, and the schema wants bytes")
 )
 
 // encoder writes values into messages, by name, and never rounds or drops anything.
@@ -34,7 +32,7 @@ type encoder struct {
 	// slots holds, for each field of each open message, its value or nil.
 	slots   []*record.Value
 	scratch []byte
-	legal   map[string][2]string
+	legal   fit.Respellings
 }
 
 func (e *encoder) encode(dst []byte, root *message, v record.Value) ([]byte, error) {
@@ -93,7 +91,7 @@ func (e *encoder) message(dst []byte, m *message, given []record.Field) (_ []byt
 		if v := e.slots[start+done+i]; v != nil {
 			dst, err = e.field(dst, f, *v)
 		} else if f.Label == protoschema.Required {
-			err = errMissing
+			err = fit.ErrMissing
 		}
 		if err != nil {
 			return dst, record.InField(f.Name, err)
@@ -188,7 +186,7 @@ func (f *field) takesText(v record.Value) bool {
 func (e *encoder) checkNone(f *field, v record.Value) error {
 	switch {
 	case f.Label == protoschema.Required:
-		return errMissing
+		return fit.ErrMissing
 	case f.hasPresence || f.Label == protoschema.Repeated || e.isProtoJSON && v.IsNull():
 		return nil
 	default:
@@ -348,7 +346,7 @@ func (e *encoder) bytes(v record.Value) (_ []byte, err error) {
 	}
 	unpadded := record.BytesOf(strings.TrimRight(v.Text(), "="))
 	if e.scratch, err = encoding.AppendDecode(e.scratch[:0], unpadded); err != nil {
-		return nil, errNotBase64
+		return nil, fit.ErrNotBase64
 	}
 	return e.scratch, nil
 }
@@ -406,7 +404,7 @@ func holds(f *field, n int64) bool {
 func (e *enum) bits(symbol record.Value) (uint64, error) {
 	n, ok := e.number(symbol.Text())
 	if !ok {
-		return 0, errSymbol
+		return 0, fit.ErrSymbol
 	}
 	return uint64(n), nil
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sluice/sluice/core/codec/internal/fit"
 	"github.com/sluice/sluice/core/codec/protocodec/protoschema"
 	"github.com/sluice/sluice/core/codec/wire"
 	"github.com/sluice/sluice/core/record"
@@ -34,7 +35,7 @@ func (g *generator) describe(f member, in, earlier *protoschema.Message) error {
 		if s.Elem.Kind == record.KindArray || s.Elem.Kind == record.KindMap {
 			return errNestedList
 		}
-		if f.Label = protoschema.Repeated; inPlace && o.isIntact(s) {
+		if f.Label = protoschema.Repeated; inPlace && fit.IsIntact(s, o.of) {
 			f.Packed = f.was.Packed
 		}
 		return g.setType(f.Field, s.Elem, in, earlier)
@@ -42,7 +43,7 @@ func (g *generator) describe(f member, in, earlier *protoschema.Message) error {
 	if err := g.setType(f.Field, s, in, earlier); err != nil {
 		return err
 	}
-	if inPlace && o.isIntact(s) {
+	if inPlace && fit.IsIntact(s, o.of) {
 		f.Default = f.was.Default
 	}
 	isScalar := f.TypeName == "" || f.Kind == protoschema.EnumKind
@@ -66,7 +67,7 @@ func (g *generator) describe(f member, in, earlier *protoschema.Message) error {
 func (g *generator) describeMap(f member, in, earlier *protoschema.Message) error {
 	s, o := f.schema, originOf(f.schema)
 	wasMap := o != nil && o.field.Message.MapEntry
-	if o != nil && !wasMap && o.isIntact(s) && g.reuse(f.Field, o) {
+	if o != nil && !wasMap && fit.IsIntact(s, o.of) && g.reuse(f.Field, o) {
 		return nil
 	}
 	key, value := &protoschema.Field{Name: "key"}, &protoschema.Field{Name: "value"}
@@ -89,7 +90,7 @@ func (g *generator) describeMap(f member, in, earlier *protoschema.Message) erro
 
 // setType gives f the type of one value of s, which it declares in a message if need be.
 func (g *generator) setType(f *protoschema.Field, s *record.Schema, in, earlier *protoschema.Message) (err error) {
-	if o := originOf(s); o != nil && o.isIntact(s) && g.reuse(f, o) {
+	if o := originOf(s); o != nil && fit.IsIntact(s, o.of) && g.reuse(f, o) {
 		return nil
 	}
 	if s.Kind == record.KindObject {

@@ -42,25 +42,19 @@ type generator struct {
 	source *document // nil for a new file
 	// copies has the source's messages that may still be edited, and what stands for them in file.
 	copies  map[*protoschema.Message]*protoschema.Message
-	made    map[structure]string
+	made    map[fit.Structure]string
 	unnamed int
 	madeUp  bool
-}
-
-// structure is what structs that can be one message have in common.
-type structure struct {
-	name   string
-	fields *record.SchemaField
 }
 
 func (f Format) generate(s *record.Schema, earlier *protoschema.Message) (wire.Document, error) {
 	g := &generator{
 		Format: f, file: &protoschema.File{Proto3: true},
-		copies: map[*protoschema.Message]*protoschema.Message{}, made: map[structure]string{},
+		copies: map[*protoschema.Message]*protoschema.Message{}, made: map[fit.Structure]string{},
 	}
 	o := originOf(s)
 	if o != nil && o.field.message != nil && o.of == o.field.item && f.canKeep(o.source) {
-		if o.isIntact(s) && o.field.Message.File == o.source.file {
+		if fit.IsIntact(s, o.of) && o.field.Message.File == o.source.file {
 			return f.reread(o.source, o.field.Message.FullName)
 		}
 		g.edit(o.source, s)
@@ -154,7 +148,7 @@ func (g *generator) protect(s *record.Schema, seen map[*record.Schema]bool) {
 		return
 	}
 	seen[s] = true
-	if o := originOf(s); o != nil && o.isIntact(s) {
+	if o := originOf(s); o != nil && fit.IsIntact(s, o.of) {
 		delete(g.copies, o.field.Message)
 	}
 	g.protect(s.Key, seen)
@@ -208,10 +202,7 @@ func (g *generator) need(path string) {
 // message declares a struct in a message, or else at the top, and returns its type's name.
 // The subject's latest version had earlier in its place, or nil.
 func (g *generator) message(s *record.Schema, in, earlier *protoschema.Message) (typeName string, _ error) {
-	key := structure{name: s.Name}
-	if len(s.Fields) > 0 {
-		key.fields = &s.Fields[0]
-	}
+	key := fit.StructureOf(s)
 	if name, ok := g.made[key]; ok {
 		return name, nil
 	}

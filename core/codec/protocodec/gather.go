@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/sluice/sluice/core/codec/internal/fit"
 	"github.com/sluice/sluice/core/codec/protocodec/protoschema"
 	"github.com/sluice/sluice/core/record"
 )
@@ -24,7 +25,7 @@ func (d *decoder) finish(m *message, fields []record.Field, lists int) (err erro
 	}
 	for i := 0; m.hasRequired && i < len(m.fields); i++ {
 		if f := m.fields[i]; f.Label == protoschema.Required && fields[f.slot].Value.IsNull() {
-			return record.InField(f.Name, errMissing)
+			return record.InField(f.Name, fit.ErrMissing)
 		}
 	}
 	for _, u := range m.unions {

@@ -10,9 +10,6 @@ import (
 	"github.com/sluice/sluice/core/record"
 )
 
-// maxLegalNames bounds the illegal names whose legal form an encoder remembers.
-const maxLegalNames = 1 << 14
-
 // place puts each given value in the slot of its field, and returns the unknown fields among them.
 func (e *encoder) place(m *message, given []record.Field, slots []*record.Value) (unknown []byte, err error) {
 	next := 0
@@ -61,21 +58,15 @@ func put(f *field, v *record.Value, slots []*record.Value) error {
 
 // named returns the field for a name, or nil. One that Protobuf does not allow goes to its legal form.
 func (e *encoder) named(m *message, name string) *field {
-	if f, ok := m.byName[name]; ok || protoschema.IsLegal(name) || len(name) > fit.LongestName {
+	if f, ok := m.byName[name]; ok || protoschema.IsLegal(name) {
 		return f
 	}
-	legal, ok := e.legal[name]
-	if !ok {
-		if e.legal == nil || len(e.legal) >= maxLegalNames {
-			e.legal = map[string][2]string{}
+	for _, form := range e.legal.Of(name) {
+		if f, ok := m.byName[form]; ok {
+			return f
 		}
-		legal = [2]string{fit.Scrub(name), fit.Underscore(name)}
-		e.legal[strings.Clone(name)] = legal
 	}
-	if f, ok := m.byName[legal[0]]; ok {
-		return f
-	}
-	return m.byName[legal[1]]
+	return nil
 }
 
 // isUnion reports whether a value that is none of m's fields is the struct of a oneof.

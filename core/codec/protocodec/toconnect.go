@@ -61,11 +61,6 @@ func (o *origin) Admits(v record.Value) bool {
 	return ok
 }
 
-// isIntact reports whether s, which has this origin, still describes the same data.
-func (o *origin) isIntact(s *record.Schema) bool {
-	return s.Name == o.of.Name && s.Elem == o.of.Elem && s.Key == o.of.Key && slices.Equal(s.Fields, o.of.Fields)
-}
-
 func (p *planner) own(s *record.Schema, parent *protoschema.Message, f *field) *record.Schema {
 	s.Origin = &origin{source: p.source, of: s, field: f, parent: parent}
 	return s

@@ -33,7 +33,7 @@ func IsValid(name string) bool {
 }
 
 // IsLegal reports whether Avro's specification, and so every library, allows name.
-func IsLegal(name string) bool { return name != "" && Underscore(name) == name }
+func IsLegal(name string) bool { return fit.IsLegal(name) }
 
 // Underscore makes a name legal and keeps it readable: what Avro does not allow
 // becomes an underscore, and one goes before a leading digit.

@@ -3,8 +3,6 @@ package datum
 import (
 	"encoding/binary"
 	"errors"
-	"strconv"
-	"strings"
 
 	"github.com/sluice/sluice/core/codec/avrocodec/avsc"
 	"github.com/sluice/sluice/core/codec/internal/fit"
@@ -26,20 +24,9 @@ func (e *Encoder) bigDecimal(dst []byte, v record.Value) ([]byte, error) {
 		return dst, fit.ErrMisfit
 	}
 	var room [32]byte
-	scale := scaleOf(text)
+	scale := fit.Scale(text)
 	unscaled, _, err := record.AppendUnscaled(room[:0], text, scale)
 	return binary.AppendVarint(appendSized(dst, record.TextOf(unscaled)), int64(scale)), err
-}
-
-// scaleOf returns how many digits of a number follow its point.
-func scaleOf(number string) int {
-	var exponent int64
-	if i := strings.IndexAny(number, "eE"); i >= 0 {
-		exponent, _ = strconv.ParseInt(number[i+1:], 10, 16) // what is no exponent is refused with the number
-		number = number[:i]
-	}
-	_, fraction, _ := strings.Cut(number, ".")
-	return max(len(fraction)-int(exponent), 0)
 }
 
 // plainBigDecimal returns the number in a big-decimal's bytes, or else the bytes.

@@ -13,7 +13,6 @@ import (
 )
 
 var (
-	errNotBase64     = errors.New("is text that is not base64, and the schema wants bytes")
 	errNotCodePoints = errors.New("has a character above U+00FF, which is no byte")
 	errQuotedNumber  = errors.New("is digits in quotes, which Avro's JSON encoding would take for a decimal's bytes; " +
 		"leave out the quotes")
@@ -61,8 +60,10 @@ func (e *Encoder) content(dst []byte, t *avsc.Type, v record.Value) ([]byte, err
 	case !isText:
 		return dst, fit.ErrMisfit
 	}
-	if id, ok := avsc.ParseUUID(v.Text()); ok && t.Meaning == avsc.UUID {
-		return append(dst, id[:]...), nil
+	if t.Meaning == avsc.UUID {
+		if id, ok := avsc.ParseUUID(v.Text()); ok {
+			return append(dst, id[:]...), nil
+		}
 	}
 	if v.Schema() != nil {
 		return append(dst, v.Text()...), nil // a declared string is not base64, and Avro promotes it
@@ -70,7 +71,7 @@ func (e *Encoder) content(dst []byte, t *avsc.Type, v record.Value) ([]byte, err
 	e.readBytes = true
 	out, err := base64.StdEncoding.AppendDecode(dst, v.Bytes())
 	if err != nil {
-		return dst, errNotBase64
+		return dst, fit.ErrNotBase64
 	}
 	return out, nil
 }

@@ -28,10 +28,7 @@ const (
 	filling
 )
 
-var (
-	errNotUTF8 = errors.New("is text that is not UTF-8, which an Avro string must be")
-	errSymbol  = errors.New("is not one of its enum's symbols")
-)
+var errNotUTF8 = errors.New("is text that is not UTF-8, which an Avro string must be")
 
 // Encoder writes values into schemas, by name, and never rounds or drops anything.
 // The zero Encoder is ready; it is not safe for concurrent use.
@@ -47,7 +44,7 @@ type Encoder struct {
 	scratch []byte
 	room    fit.Room
 	orders  [64]order
-	legal   map[string][]string
+	legal   fit.Respellings
 }
 
 // attempt is what an Encoder knows of the value that it is writing.
@@ -134,7 +131,7 @@ func (e *Encoder) value(dst []byte, t *avsc.Type, v record.Value) ([]byte, error
 			if i, ok := t.Position(v.Text()); ok {
 				return binary.AppendVarint(dst, int64(i)), nil
 			}
-			return dst, errSymbol
+			return dst, fit.ErrSymbol
 		}
 	default:
 		return e.container(dst, t, v)

@@ -5,23 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/sluice/sluice/core/codec/avrocodec/avsc"
 	"github.com/sluice/sluice/core/codec/internal/fit"
 	"github.com/sluice/sluice/core/record"
 )
 
-const (
-	// maxLegalNames bounds the illegal names whose legal forms an Encoder remembers.
-	maxLegalNames = 1 << 14
-)
-
-var (
-	errMissing         = errors.New("is missing, and the schema requires it")
-	errNullWithDefault = errors.New("is null, but the schema's field is not nullable; make it so, or " +
-		"set the converter's ignore.default.for.nullables=false to write its default")
-)
+var errNullWithDefault = errors.New("is null, but the schema's field is not nullable; make it so, or " +
+	"set the converter's ignore.default.for.nullables=false to write its default")
 
 // order says how many fields the objects of a shape start with that are a type's, in its order.
 type order struct {
@@ -102,25 +93,12 @@ func (e *Encoder) position(t *avsc.Type, name string) (int, bool) {
 	if i, ok := t.Position(name); ok {
 		return i, true
 	}
-	for _, form := range e.legalForms(name) {
+	for _, form := range e.legal.Of(name) {
 		if i, ok := t.Position(form); ok {
 			return i, true
 		}
 	}
 	return 0, false
-}
-
-func (e *Encoder) legalForms(name string) []string {
-	forms, known := e.legal[name]
-	if known || len(name) > fit.LongestName || avsc.IsLegal(name) {
-		return forms
-	}
-	if e.legal == nil || len(e.legal) >= maxLegalNames {
-		e.legal = map[string][]string{}
-	}
-	name = strings.Clone(name)
-	e.legal[name] = []string{fit.Scrub(name), avsc.Underscore(name)}
-	return e.legal[name]
 }
 
 func unknownField(t *avsc.Type, name string) error {
@@ -199,7 +177,7 @@ func (e *Encoder) absent(dst []byte, f *avsc.Field) (_ []byte, err error) {
 	case f.Default.IsNull() && f.Type.NullBranch() == 0:
 		return append(dst, 0), nil
 	case isRequired(f), dialect == Default: // a default is spelled out whole
-		err = errMissing
+		err = fit.ErrMissing
 	case dialect == filling && !e.waste(0): // defaults within defaults can double at every level
 		err = errTooCostly
 	default:

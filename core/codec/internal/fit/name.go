@@ -8,8 +8,8 @@ import (
 	"github.com/sluice/sluice/core/config"
 )
 
-// LongestName is the longest name from the data that is looked for in other spellings.
-const LongestName = 1000
+// longestName is the longest name from the data that is looked for in other spellings.
+const longestName = 1000
 
 // BranchPrefix and a number are what Confluent's converter calls each branch of a JSON Schema's oneOf.
 const BranchPrefix = "io.confluent.connect.json.OneOf.field."
@@ -26,7 +26,7 @@ func IllegalName(language string) error {
 // NotInSchema is what is wrong with a field that a schema, which has others, lacks.
 func NotInSchema(field, schema string, others []string) error {
 	hint := "; add it to the schema, or drop it with ReplaceField"
-	if len(field) <= LongestName {
+	if len(field) <= longestName {
 		if near := config.Nearest(field, others); near != "" {
 			hint = ", which has " + near + "; rename or drop it with ReplaceField"
 		}
@@ -58,3 +58,27 @@ func Scrub(name string) string {
 }
 
 func startsWithDigit(name string) bool { return name != "" && name[0]-'0' <= 9 }
+
+// IsLegal reports whether Avro's specification and Protobuf allow name.
+func IsLegal(name string) bool { return name != "" && Underscore(name) == name }
+
+// maxRespelled bounds what [Respellings] remembers. Past it, it starts afresh.
+const maxRespelled = 1 << 14
+
+// Respellings remembers the legal forms of names from the data, such as a CSV's headers.
+// The zero Respellings is ready; it is not safe for concurrent use.
+type Respellings struct{ known map[string][]string }
+
+// Of returns the names under which a schema may have a field called name, or nil if that is legal itself.
+func (r *Respellings) Of(name string) []string {
+	forms, known := r.known[name]
+	if known || len(name) > longestName || IsLegal(name) {
+		return forms
+	}
+	if r.known == nil || len(r.known) >= maxRespelled {
+		r.known = map[string][]string{}
+	}
+	name = strings.Clone(name)
+	r.known[name] = []string{Scrub(name), Underscore(name)}
+	return r.known[name]
+}

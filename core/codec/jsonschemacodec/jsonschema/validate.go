@@ -7,6 +7,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/sluice/sluice/core/codec/internal/fit"
 	"github.com/sluice/sluice/core/record"
 )
 
@@ -276,13 +277,10 @@ func (c *Validator) checkObject(n *Node, v record.Value, seen []bool) error {
 	return c.checkSpan(n.members, len(fields), "minProperties", "maxProperties")
 }
 
-// ErrMissing is the error of a required property that an object lacks.
-var ErrMissing = errors.New("is missing, and the schema requires it")
-
 func (c *Validator) checkPresent(names []string, v record.Value) error {
 	for _, name := range names {
 		if !c.spend(1+len(v.Fields())/16) || v.Index(name) < 0 {
-			return c.inField(name, ErrMissing)
+			return c.inField(name, fit.ErrMissing)
 		}
 	}
 	return nil
