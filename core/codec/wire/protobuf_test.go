@@ -80,6 +80,19 @@ func TestWhatConnectHasNoPlaceForSurvives(t *testing.T) {
 	h.equal(h.with(readsProto, writesJSON).run(before1970), `{"at":-0.25}`)
 }
 
+func TestAUint64PastAvrosLongSaysWhatHoldsIt(t *testing.T) {
+	h := newHarness(t)
+	largest := h.proto("message M { uint64 n = 1; }") + "\x08\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01"
+	h.with(readsProto, writesAvro, "output.topic=a").refuses(largest, "Cast it to a string", "decimal in schema.file")
+
+	asText := step("Cast", "spec=n:string")
+	h.equal(h.with(readsProto, writesAvro, "output.topic=b", asText).plain(largest), `{"n":"18446744073709551615"}`)
+
+	asDecimal := h.file("m.avsc", `{"type":"record","name":"M","fields":[
+		{"name":"n","type":{"type":"bytes","logicalType":"decimal","precision":20}}]}`)
+	h.equal(h.with(readsProto, writesAvro, "output.topic=c", asDecimal).plain(largest), `{"n":18446744073709551615}`)
+}
+
 func TestUnknownFieldsSurviveButPassNoMask(t *testing.T) {
 	h := newHarness(t)
 	frame, unknown := h.proto(user), sized(9, "secret")

@@ -92,6 +92,9 @@ func explain(err error, t *avsc.Type, v record.Value) error {
 			t.Describe())
 	case errors.Is(err, fit.ErrMisfit) && v.IsNull():
 		return fmt.Errorf("is null, but the schema wants %s; make the field nullable", t.Describe())
+	case errors.Is(err, fit.ErrRange) && v.Kind() == record.KindDecimal && t.NonNull().Describe() == "long":
+		// A schema that is made for Protobuf's uint64 has a long, as other converters' have.
+		return errors.New("is out of range for long; Cast it to a string, or make it a decimal in schema.file")
 	default:
 		return fit.Explain(err, v, t.Describe())
 	}
