@@ -1,7 +1,6 @@
 package expression
 
 import (
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
@@ -14,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/core/codec/jsoncodec"
+	"github.com/sluice/sluice/core/internal/randomid"
 	"github.com/sluice/sluice/core/record"
 )
 
@@ -126,14 +126,8 @@ func digest(s *Scope, args []record.Value) (record.Value, error) {
 }
 
 func randomUUID(s *Scope, _ []record.Value) (record.Value, error) {
-	var id [16]byte
-	_, _ = rand.Read(id[:]) // it never fails
-	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
-	text := hex.AppendEncode(s.arena.Buffer(), id[:4])
-	for _, part := range [...][]byte{id[4:6], id[6:8], id[8:10], id[10:]} {
-		text = hex.AppendEncode(append(text, '-'), part)
-	}
-	return s.text(text), s.spend(len(text) / bytesPerStep)
+	text := randomid.New(s.arena)
+	return record.String(text), s.spend(len(text) / bytesPerStep)
 }
 
 func parseURL(s *Scope, args []record.Value) (record.Value, error) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/google/uuid"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
@@ -151,8 +152,8 @@ func appendInt96(dst []byte, v parquet.Value) []byte {
 }
 
 func appendUUID(dst []byte, v parquet.Value) []byte {
-	id := [16]byte(v.ByteArray())
-	return fmt.Appendf(binary.AppendVarint(dst, 36), "%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])
+	text := uuid.UUID(v.ByteArray()).String()
+	return append(binary.AppendVarint(dst, int64(len(text))), text...)
 }
 
 func appendFloat16(dst []byte, v parquet.Value) []byte {

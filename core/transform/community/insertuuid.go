@@ -1,9 +1,7 @@
 package community
 
 import (
-	"crypto/rand"
-	"encoding/hex"
-
+	"github.com/sluice/sluice/core/internal/randomid"
 	"github.com/sluice/sluice/core/record"
 	"github.com/sluice/sluice/core/transform"
 )
@@ -28,13 +26,6 @@ type insertUUID struct {
 }
 
 func (t *insertUUID) Edit(a *record.Arena, _ *record.Record, v record.Value) (record.Value, error) {
-	id := a.Bytes(16)[:16]
-	_, _ = rand.Read(id)                            // it never fails
-	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80 // version 4 of RFC 9562
-	text := a.Bytes(37)
-	for _, group := range [...][]byte{id[:4], id[4:6], id[6:8], id[8:10], id[10:]} {
-		text = hex.AppendEncode(append(text, '-'), group)
-	}
-	value := transform.Required(record.String(record.TextOf(text[1:])))
-	return t.adder.Add(a, v, record.Field{Name: t.Field, Value: value})
+	id := transform.Required(record.String(randomid.New(a)))
+	return t.adder.Add(a, v, record.Field{Name: t.Field, Value: id})
 }

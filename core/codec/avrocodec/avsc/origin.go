@@ -2,8 +2,9 @@ package avsc
 
 import (
 	"encoding/binary"
-	"encoding/hex"
 	"time"
+
+	"github.com/google/uuid"
 
 	"github.com/sluice/sluice/core/record"
 )
@@ -74,16 +75,12 @@ func SplitBigDecimal(b []byte) (unscaled []byte, scale int, ok bool) {
 	return unscaled, int(digits), n == len(b) && record.KindInt32.Holds(digits)
 }
 
-// ParseUUID reads a UUID in its usual form: 32 hexadecimal digits and four hyphens.
-func ParseUUID(text string) (id [16]byte, ok bool) {
-	if len(text) != 36 || text[8] != '-' || text[13] != '-' || text[18] != '-' || text[23] != '-' {
+// ParseUUID reads a UUID in only its usual form: 32 hexadecimal digits and four hyphens.
+func ParseUUID(text string) (id uuid.UUID, ok bool) {
+	if len(text) != 36 {
 		return id, false
 	}
-	digits := make([]byte, 0, 32)
-	for _, group := range [...]string{text[:8], text[9:13], text[14:18], text[19:23], text[24:]} {
-		digits = append(digits, group...)
-	}
-	_, err := hex.Decode(id[:], digits)
+	id, err := uuid.Parse(text)
 	return id, err == nil
 }
 
