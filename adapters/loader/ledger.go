@@ -63,7 +63,7 @@ func (g *ledger) read(ctx context.Context) (checkpoint, error) {
 // that it has open. It returns the checkpoint, which nobody else can now move.
 func (g *ledger) claim(ctx context.Context) (checkpoint, error) {
 	if g.settings.ExactlyOnce != "disabled" {
-		transaction, err := g.cluster.Claim(ctx, g.name, g.settings.TransactionTimeout)
+		transaction, err := g.cluster.Claim(ctx, g.name, g.cluster.TransactionTimeout())
 		if err != nil {
 			return checkpoint{}, explain(err)
 		}

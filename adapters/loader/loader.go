@@ -35,17 +35,13 @@ func ObjectHeaders(ref s3.Ref) []record.Header {
 type Settings struct {
 	s3.Selection
 
-	ExactlyOnce        string        `config:"exactly.once.source.support" default:"enabled" enum:"enabled,preparing,disabled" doc:"Whether rows are sent in transactions. With disabled they arrive at least once."`
-	CommitInterval     time.Duration `config:"transaction.boundary.interval.ms" default:"1000" min:"0" doc:"How often rows and the position reached are committed."`
-	TransactionTimeout time.Duration `config:"transaction.timeout.ms" default:"30000" min:"1000" doc:"How long the open transaction of a function that died can hold consumers up."`
+	ExactlyOnce    string        `config:"exactly.once.source.support" default:"enabled" enum:"enabled,preparing,disabled" doc:"Whether rows are sent in transactions. With disabled they arrive at least once."`
+	CommitInterval time.Duration `config:"transaction.boundary.interval.ms" default:"1000" min:"0" doc:"How often rows and the position reached are committed. It is held to half of transaction.timeout.ms."`
 }
 
 // Bind returns the settings in cfg, and records their problems there.
 func Bind(cfg *config.Config) (s Settings) {
-	if config.Bind(cfg.Root(), &s) && 2*s.CommitInterval > s.TransactionTimeout {
-		cfg.Root().Fail("transaction.boundary.interval.ms",
-			errors.New("must be at most half of transaction.timeout.ms"))
-	}
+	config.Bind(cfg.Root(), &s)
 	if strings.ContainsAny(s.Bucket, "/:*, \"") {
 		cfg.Root().Fail("s3.bucket", errors.New("must be the name of one bucket; a prefix goes in s3.include"))
 	}
@@ -69,6 +65,8 @@ type Loader struct {
 func New(ctx context.Context, setup *wiring.Setup) (_ *Loader, err error) {
 	root := setup.Config.Root()
 	l := &Loader{settings: Bind(setup.Config), cluster: setup.Cluster(), s3: setup.S3}
+	// A transaction must end well before the brokers would abort it.
+	l.settings.CommitInterval = min(l.settings.CommitInterval, l.cluster.TransactionTimeout()/2)
 	l.input = files.Bind(root, allformats.Add(setup.Plugins))
 	l.producer, l.journal = l.cluster.NewProducer(), l.cluster.NewJournal(CheckpointTopic)
 	if topic, _ := root.Lookup("topic"); topic == "" {

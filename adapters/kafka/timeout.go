@@ -1,0 +1,6 @@
+package kafka
+
+import "time"
+
+// TransactionTimeout returns the producer's transaction.timeout.ms.
+func (c *Cluster) TransactionTimeout() time.Duration { return c.producing.last().TransactionTimeout }
