@@ -19,10 +19,13 @@ const checkpointFormat = 2
 // severalTopics stands for the topic of an object whose rows went to more than one.
 const severalTopics = "*"
 
+// IDPrefix starts each transactional id, before the pipeline's name.
+const IDPrefix = "sluice-s3-"
+
 // ledgerName returns an object's key among the checkpoints, and its transactional id.
 func ledgerName(p *pipeline.Pipeline, ref s3.Ref) string {
 	identity := strings.Join([]string{p.Name, p.Topic, ref.Bucket, ref.Key, cmp.Or(ref.Version, ref.ETag)}, "\x00")
-	return fmt.Sprintf("sluice-s3-%.64s-%.16x", p.Name, sha256.Sum256([]byte(identity)))
+	return fmt.Sprintf("%s%.64s-%.16x", IDPrefix, p.Name, sha256.Sum256([]byte(identity)))
 }
 
 // checkpoint is how far an object has got. The zero checkpoint is none.

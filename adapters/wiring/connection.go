@@ -13,8 +13,8 @@ import (
 	"github.com/sluice/sluice/core/config"
 )
 
-// secretsProperty lets a connection that is no secret itself be completed by some that are.
-const secretsProperty = "connection.secrets"
+// SecretsProperty lets a connection that is no secret itself be completed by some that are.
+const SecretsProperty = "connection.secrets"
 
 // connectionExtensions are what a named connection's file may end in.
 var connectionExtensions = []string{".properties", ".json", ".conf", ""}
@@ -42,9 +42,9 @@ func (s *Setup) withConnection(
 	if own := overridesFor(pipeline, values); own != nil {
 		sources = append(sources, config.Source{Location: connection.Location, Data: own, Connection: true})
 	}
-	for _, id := range config.SplitList(values[secretsProperty]) {
+	for _, id := range config.SplitList(values[SecretsProperty]) {
 		if !secrets.IsARN(id) {
-			return nil, config.Invalid(secretsProperty, "must be Secrets Manager ARNs, with commas between them")
+			return nil, config.Invalid(SecretsProperty, "must be Secrets Manager ARNs, with commas between them")
 		}
 		if sources, err = s.withSecret(ctx, sources, id); err != nil {
 			return nil, err

@@ -82,8 +82,8 @@ func Load(ctx context.Context, sources Sources) (*Setup, error) {
 		Providers: append(slices.Clip(sources.Providers), secrets.Provider(s.AWS)),
 		Reload:    current,
 	}, all...)
-	if root := s.Config.Root(); root.FromConnection(secretsProperty) {
-		root.Lookup(secretsProperty) // it is in use, so check must not list it as ignored
+	if root := s.Config.Root(); root.FromConnection(SecretsProperty) {
+		root.Lookup(SecretsProperty) // it is in use, so check must not list it as ignored
 	}
 	s.Cluster = sync.OnceValue(func() *kafka.Cluster { return kafka.NewCluster(s.Config, s.AWS) })
 	return s, err

@@ -84,6 +84,9 @@ func (id ID) String() string {
 // AppendFrame appends the bytes that go before data of this schema.
 func (id ID) AppendFrame(dst []byte) []byte { return append(dst, id[:frameSizes[id[0]]]...) }
 
+// IsIDHeader reports whether a header called name says which schema a key or value has.
+func IsIDHeader(name string) bool { return slices.Contains(idHeaders[:], name) }
+
 // IsFramed reports whether a key or value says which schema in a Confluent registry it has.
 func IsFramed(side record.Side, meta *record.Meta, data []byte) bool {
 	header, _ := meta.Header(idHeaders[side])

@@ -16,14 +16,8 @@ import (
 	"github.com/sluice/sluice/localrun/internal/deploy/stack"
 )
 
-// Lambda's limits.
-const (
-	maxVariableBytes = 4096
-	maxUnzippedBytes = 250 << 20
-)
-
-// secretsProperty completes a connection with the settings in some secrets.
-const secretsProperty = "connection.secrets"
+// maxVariableBytes is Lambda's limit for a function's environment.
+const maxVariableBytes = 4096
 
 // lambda is one pipeline's function for one way in.
 type lambda struct {
@@ -142,8 +136,8 @@ func (p *project) newFunction(ctx context.Context, source wiring.ProjectFile, wa
 	}
 	f.Settings = p.env.settings(f.Settings, source.Name, way)
 	f.makesToken = way == HTTP && auth == "token" && !all.has("http.tokens")
-	f.wholeSecrets = config.SplitList(connection[secretsProperty] + "," + f.Secret + "," + f.CASecret)
-	delete(connection, secretsProperty)
+	f.wholeSecrets = config.SplitList(connection[wiring.SecretsProperty] + "," + f.Secret + "," + f.CASecret)
+	delete(connection, wiring.SecretsProperty)
 
 	var err error
 	if f.rehearsal, err = p.rehearse(ctx, way, values, merged(connection, f.standIns(all))); err != nil {
@@ -217,7 +211,7 @@ func (f *lambda) variables() (stack.Object, error) {
 	}
 	text := string(connection.encode(""))
 	if len(secrets) > 0 {
-		text += secretsProperty + "=" + strings.Join(secrets, ",") + "\n"
+		text += wiring.SecretsProperty + "=" + strings.Join(secrets, ",") + "\n"
 	}
 	const namesAndARN = 256
 	if size := len(text) + len(f.file) + namesAndARN; size > maxVariableBytes {

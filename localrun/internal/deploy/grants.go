@@ -158,7 +158,7 @@ func (f *lambda) grantKafka(p *policy) error {
 		p.allow("WriteTopics", onKafka(writing+" ReadData"), f.inCluster("topic", written...)...)
 		checkpoints := f.inCluster("topic", loader.CheckpointTopic)
 		p.allow("KeepCheckpoints", onKafka(writing+" ReadData CreateTopic"), checkpoints...)
-		transacts("sluice-s3-", "DescribeGroup")
+		transacts(loader.IDPrefix, "DescribeGroup")
 	case f.way == Kafka && f.pipeline.ExactlyOnce():
 		p.allow("WriteTopics", onKafka(writing+" ReadData"), f.inCluster("topic", written...)...)
 		transacts(kafka.RelayPrefix, "AlterGroup DescribeGroup")

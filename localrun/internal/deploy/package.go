@@ -17,6 +17,7 @@ import (
 
 	"github.com/sluice/sluice/adapters/function"
 	"github.com/sluice/sluice/core/config"
+	"github.com/sluice/sluice/layers"
 	"github.com/sluice/sluice/localrun/internal/deploy/stack"
 )
 
@@ -146,7 +147,7 @@ func (p *project) archives(ctx context.Context, scratch string) (map[string]arch
 		if f.usesLayer {
 			size += p.databases.size()
 		}
-		if size > maxUnzippedBytes {
+		if layers.Size(size) > layers.Quota {
 			return nil, config.Invalid(f.file, fmt.Sprintf("takes %d MB with the databases, and Lambda allows 250; "+
 				"slim them with sluice layer, or name the largest by its s3:// address", size>>20))
 		}

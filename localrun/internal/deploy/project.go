@@ -129,7 +129,7 @@ func (p *project) loadPipeline(ctx context.Context, source wiring.ProjectFile) e
 	unread := slices.Sorted(maps.Keys(all))
 	used := func(r *rehearsal) {
 		unread = slices.DeleteFunc(unread, func(name string) bool {
-			return !slices.Contains(r.unread, name) || name == secretsProperty
+			return !slices.Contains(r.unread, name) || name == wiring.SecretsProperty
 		})
 	}
 	if strings.Contains(string(values.encode("")), stack.Mark) {

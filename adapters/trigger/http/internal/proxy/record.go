@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice/sluice/adapters/files"
 	"github.com/sluice/sluice/adapters/trigger/http/internal/exchange"
+	"github.com/sluice/sluice/core/codec/wire"
 	"github.com/sluice/sluice/core/pipeline"
 	"github.com/sluice/sluice/core/record"
 )
@@ -94,7 +95,7 @@ func (x *Protocol) headersOf(list jx.Raw, nameMember string) ([]record.Header, e
 			return nil, errHeaders
 		}
 		// These would pass a record off as a dead letter, or as one of another schema.
-		if pipeline.IsErrorHeader(h) || h.Key == "__key_schema_id" || h.Key == "__value_schema_id" {
+		if pipeline.IsErrorHeader(h) || wire.IsIDHeader(h.Key) {
 			return nil, errReservedHeader
 		}
 		headers = append(headers, h)
