@@ -30,15 +30,15 @@ import (
 // maxGlueAnswer is far more than the longest definition.
 const maxGlueAnswer = 4 << 20
 
-// GlueError is AWS Glue's refusal of a request.
-type GlueError struct {
+// glueError is AWS Glue's refusal of a request.
+type glueError struct {
 	Status        int    `json:"-"`
 	Code          string `json:"__type"`
 	Message       string
 	operationName string
 }
 
-func (e *GlueError) Error() string {
+func (e *glueError) Error() string {
 	text := fmt.Sprintf("%s: %.2000s", cmp.Or(e.Code, fmt.Sprint("HTTP ", e.Status)), e.Message)
 	if e.Code == "AccessDeniedException" {
 		text += "; allow glue:" + e.operationName
@@ -47,17 +47,17 @@ func (e *GlueError) Error() string {
 }
 
 // Is makes a missing registry, schema or version a [wire.ErrNotFound].
-func (e *GlueError) Is(target error) bool {
+func (e *glueError) Is(target error) bool {
 	return target == wire.ErrNotFound && e.Code == "EntityNotFoundException"
 }
 
 func hasCode(err error, code string) bool {
-	refusal, ok := errors.AsType[*GlueError](err)
+	refusal, ok := errors.AsType[*glueError](err)
 	return ok && refusal.Code == code
 }
 
 // isTransient reports whether the request may succeed later. Glue throttles with status 400.
-func (e *GlueError) isTransient() bool {
+func (e *glueError) isTransient() bool {
 	return isTransient(e.Status) || strings.Contains(e.Code, "Throttl") || e.Code == "TooManyRequestsException" ||
 		e.Code == "ConcurrentModificationException" || e.Code == "OperationTimeoutException"
 }
@@ -127,7 +127,7 @@ func (g *glueAPI) call(ctx context.Context, operation, about string, request glu
 	doing := fmt.Sprintf("AWS Glue%s, %s for %s", g.where(), operation, about)
 	err := g.repeat(ctx, doing, func(int) (again bool, err error) {
 		answer, err = g.send(ctx, operation, request)
-		refusal, refused := errors.AsType[*GlueError](err)
+		refusal, refused := errors.AsType[*glueError](err)
 		return refused && refusal.isTransient() || isDropped(err), err
 	})
 	return answer, err
@@ -147,7 +147,7 @@ func (g *glueAPI) send(ctx context.Context, operation string, body glueRequest) 
 	if response.StatusCode == http.StatusOK {
 		return answer, decoder.Decode(&answer)
 	}
-	refusal := &GlueError{Status: response.StatusCode, operationName: operation}
+	refusal := &glueError{Status: response.StatusCode, operationName: operation}
 	_ = decoder.Decode(refusal) // what is not JSON leaves the status
 	code, _, _ := strings.Cut(cmp.Or(refusal.Code, response.Header.Get("X-Amzn-Errortype")), ":")
 	refusal.Code = code[strings.LastIndexByte(code, '#')+1:]

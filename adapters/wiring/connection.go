@@ -55,20 +55,13 @@ func (s *Setup) withConnection(
 
 // overridesFor returns, as a config, what an environment says under pipelines.NAME of this pipeline alone.
 func overridesFor(pipeline []config.Source, environment map[string]string) []byte {
-	own := map[string]string{}
-	for property, text := range environment {
-		if rest, ok := strings.CutPrefix(property, "pipelines."); ok {
-			own[rest] = text
-		}
-	}
 	var name string
-	for i := 0; i < len(pipeline) && len(own) > 0; i++ {
-		values, _ := config.Parse(pipeline[i].Data) // loading it will say what is wrong
-		name = cmp.Or(strings.TrimSpace(values["name"]), name)
+	for _, source := range pipeline {
+		name = cmp.Or(nameIn(source), name)
 	}
 	overrides := map[string]string{}
-	for property, text := range own {
-		if rest, ok := strings.CutPrefix(property, name+"."); ok {
+	for property, text := range environment {
+		if rest, ok := strings.CutPrefix(property, "pipelines."+name+"."); ok {
 			overrides[rest] = text
 		}
 	}

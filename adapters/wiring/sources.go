@@ -56,8 +56,7 @@ func isSetting(name string) bool {
 func refuseTwoPipelines(sources []config.Source) error {
 	var first string
 	for _, source := range sources {
-		values, _ := config.Parse(source.Data) // loading it will say what is wrong
-		switch name := strings.TrimSpace(values["name"]); {
+		switch name := nameIn(source); {
 		case name == "", source.Location == "" && !isWholeConfig(string(source.Data)):
 		case first == "":
 			first = name
@@ -68,4 +67,10 @@ func refuseTwoPipelines(sources []config.Source) error {
 		}
 	}
 	return nil
+}
+
+// nameIn returns the name that a source gives its pipeline, or "".
+func nameIn(source config.Source) string {
+	values, _ := config.Parse(source.Data) // loading it will say what is wrong
+	return strings.TrimSpace(values["name"])
 }

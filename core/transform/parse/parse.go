@@ -76,12 +76,13 @@ func (t *parse) Prepare(s *transform.Setup) {
 		names = append(names, log.Name)
 	}
 	var err error
-	switch i := slices.Index(names, t.Format) - (len(names) - len(logs)); {
+	log := slices.IndexFunc(logs, func(f logline.Format) bool { return f.Name == t.Format })
+	switch {
 	case !slices.Contains(names, t.Format):
 		s.Fail("format",
 			fmt.Errorf("must be one of %s%s", strings.Join(names, ", "), config.DidYouMean(t.Format, names)))
-	case i >= 0:
-		err = t.prepareLog(logs[i])
+	case log >= 0:
+		err = t.prepareLog(logs[log])
 	case t.Format == "regex" || t.Format == "grok":
 		err = t.preparePattern(s.Sub("patterns"))
 	case t.Pattern != "":

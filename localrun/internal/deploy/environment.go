@@ -142,22 +142,29 @@ func (e *environment) settings(s Settings, pipeline string, way Way) Settings {
 
 // problems returns what is wrong with the "aws." settings, once those of every function are read.
 func (e *environment) problems() error {
-	var known []string
-	for _, setting := range slices.Concat(config.Describe[StackSettings](), config.Describe[Settings]()) {
-		known = append(known, awsPrefix+setting.Name)
-	}
+	ofStack, ofFunction := awsNames[StackSettings](), awsNames[Settings]()
 	for _, name := range e.aws.Unread() {
 		_, setting, _ := strings.Cut(name, awsPrefix)
 		if way, rest, _ := strings.Cut(setting, "."); slices.Contains(Ways(), Way(way)) {
 			setting = rest
 		}
-		problem := "is not a setting of an environment" + config.DidYouMean(awsPrefix+setting, known)
-		if slices.Contains(known[:len(config.Describe[StackSettings]())], awsPrefix+setting) {
-			problem = "is about the whole stack, so write it as " + awsPrefix + setting
-		} else if slices.Contains(known, awsPrefix+setting) {
-			continue // it is for a function that no pipeline has
+		setting = awsPrefix + setting
+		switch {
+		case slices.Contains(ofFunction, setting): // it is for a function that no pipeline has
+		case slices.Contains(ofStack, setting):
+			e.aws.Root().Fail(name, errors.New("is about the whole stack, so write it as "+setting))
+		default:
+			hint := config.DidYouMean(setting, slices.Concat(ofStack, ofFunction))
+			e.aws.Root().Fail(name, errors.New("is not a setting of an environment"+hint))
 		}
-		e.aws.Root().Fail(name, errors.New(problem))
 	}
 	return e.aws.Err()
+}
+
+// awsNames returns the names that an environment has for the settings of T.
+func awsNames[T StackSettings | Settings]() (names []string) {
+	for _, setting := range config.Describe[T]() {
+		names = append(names, awsPrefix+setting.Name)
+	}
+	return names
 }

@@ -19,9 +19,7 @@ import (
 func Broker(t testing.TB, options ...kfake.Opt) *embedded.Broker {
 	t.Helper()
 	b, err := embedded.StartBroker(options...)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	t.Cleanup(b.Close)
 	return b
 }
@@ -50,9 +48,7 @@ type Cluster interface{ Address() string }
 func Client(t testing.TB, b Cluster, options ...kgo.Opt) *kgo.Client {
 	t.Helper()
 	client, err := kgo.NewClient(append(options, kgo.SeedBrokers(b.Address()), kgo.AllowAutoTopicCreation())...)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	t.Cleanup(client.Close)
 	return client
 }
@@ -67,9 +63,7 @@ func Records(t testing.TB, b Cluster, topic string) (records []*kgo.Record) {
 		kgo.FetchMaxWait(50*time.Millisecond))
 	defer client.Close()
 	ends, err := kadm.NewClient(client).ListCommittedOffsets(ctx, topic)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	unread := map[int32]int64{}
 	for partition, end := range ends[topic] {
 		if end.Err == nil && end.Offset > 0 {
@@ -78,9 +72,7 @@ func Records(t testing.TB, b Cluster, topic string) (records []*kgo.Record) {
 	}
 	for client.AddConsumeTopics(topic); len(unread) > 0; {
 		fetches := client.PollFetches(ctx)
-		if err := fetches.Err(); err != nil {
-			t.Fatal(err)
-		}
+		check(t, fetches.Err())
 		for r := range fetches.RecordsAll() {
 			if !r.Attrs.IsControl() {
 				records = append(records, r)

@@ -17,9 +17,7 @@ func Moto(t testing.TB) (endpoint string) {
 	if err == nil {
 		err = moto.Start()
 	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	t.Cleanup(func() { _ = moto.Wait() })
 	for lines := bufio.NewScanner(log); endpoint == "" && lines.Scan(); {
 		endpoint = regexp.MustCompile(`http://127\.0\.0\.1:\d+`).FindString(lines.Text())

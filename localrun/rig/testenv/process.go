@@ -63,9 +63,7 @@ func Function(t testing.TB, name string, env ...string) (*embedded.Function, *Lo
 	cmd, log := exec.Command(Binary(t, name)), new(Log)
 	cmd.Env, cmd.Stdout, cmd.Stderr = Env(env...), log, log
 	f, err := embedded.StartFunction(cmd)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	t.Cleanup(func() { f.Stop() })
 	return f, log
 }

@@ -12,9 +12,7 @@ import (
 func Registry(t testing.TB, options ...srfake.Option) *embedded.Registry {
 	t.Helper()
 	r, err := embedded.StartRegistry(options...)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	t.Cleanup(r.Close)
 	return r
 }

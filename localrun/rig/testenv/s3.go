@@ -10,9 +10,7 @@ import (
 func S3(t testing.TB) *embedded.S3 {
 	t.Helper()
 	s, err := embedded.StartS3(embedded.S3Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	t.Cleanup(s.Close)
 	return s
 }
@@ -21,8 +19,6 @@ func S3(t testing.TB) *embedded.S3 {
 func Upload(t testing.TB, s *embedded.S3, bucket, key, content string) embedded.Upload {
 	t.Helper()
 	upload, err := s.Put(bucket, key, []byte(content))
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	return upload
 }

@@ -81,9 +81,7 @@ func Binary(t testing.TB, name string) string {
 	}
 	goCommand := Program(t, "go")
 	once, _ := builds.LoadOrStore(name, sync.OnceValue(func() error { return build(goCommand, source, path) }))
-	if err := once.(func() error)(); err != nil {
-		t.Fatal(err)
-	}
+	check(t, once.(func() error)())
 	return path
 }
 
@@ -112,9 +110,7 @@ var buildEnv = append(os.Environ(), "CGO_ENABLED=0")
 func File(t testing.TB, name, content string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	check(t, os.WriteFile(path, []byte(content), 0o600))
 	return path
 }
 
