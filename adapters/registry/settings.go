@@ -35,14 +35,6 @@ type Location struct {
 	URLs []string `config:"schema.registry.url" secret:"password" doc:"The Schema Registry's URL, or several, which are tried in turn."`
 }
 
-// Retries bound how long a request can take.
-type Retries struct {
-	Max         int           `config:"max.retries" alias:"schema.registry.max.retries" default:"3" min:"0" doc:"How often a request is repeated after a timeout, a lost connection, or HTTP 408, 429 or 5xx."`
-	FirstWait   time.Duration `config:"retries.wait.ms" alias:"schema.registry.retries.wait.ms" default:"250" min:"0" doc:"The longest wait before the first retry. It doubles for each further one."`
-	LongestWait time.Duration `config:"retries.max.wait.ms" alias:"schema.registry.retries.max.wait.ms" default:"20000" min:"0" doc:"The longest wait before any retry."`
-	Timeout     time.Duration `config:"http.read.timeout.ms" alias:"schema.registry.http.read.timeout.ms" default:"10000" min:"1" doc:"How long one request may take."`
-}
-
 // New returns a client of the registry that sections name, or nil if they name
 // none. It does not use the network. Problems are recorded in the config.
 //

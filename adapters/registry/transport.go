@@ -5,16 +5,11 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
-	"math/rand/v2"
-	"net"
 	"net/http"
 
 	"github.com/twmb/franz-go/pkg/sr"
 
-	"github.com/sluice/sluice/core/await"
 	"github.com/sluice/sluice/core/codec/wire"
-	"github.com/sluice/sluice/core/record"
 )
 
 // The registry's own error codes.
@@ -78,37 +73,6 @@ func (t *transport) do(ctx context.Context, doing string, request func(context.C
 	})
 }
 
-// repeat calls attempt, with longer and longer waits, while it asks for that. Its error is an outage.
-func (r Retries) repeat(ctx context.Context, doing string, attempt func(try int) (again bool, err error)) error {
-	for try, wait := 0, r.FirstWait; ; try, wait = try+1, min(2*wait, r.LongestWait) {
-		again, err := attempt(try)
-		switch {
-		case err == nil:
-			return nil
-		case !again || try >= r.Max:
-			return record.Outage(fmt.Errorf("%s: %w", doing, err))
-		case !await.Time(ctx, wait/2+rand.N(wait/2+1)):
-			return noAnswer(ctx)
-		}
-	}
-}
-
 func isDenied(status int) bool {
 	return status == http.StatusUnauthorized || status == http.StatusForbidden
-}
-
-func isTransient(status int) bool {
-	return status == http.StatusRequestTimeout || status == http.StatusTooManyRequests ||
-		status >= http.StatusInternalServerError && status != http.StatusNotImplemented
-}
-
-// isDropped reports whether a request timed out, or got no connection or lost it.
-func isDropped(err error) bool {
-	timeout, ok := errors.AsType[net.Error](err)
-	return ok && timeout.Timeout() || errors.As(err, new(*net.OpError)) ||
-		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
-}
-
-func noAnswer(ctx context.Context) error {
-	return record.Outage(fmt.Errorf("the schema registry did not answer in time: %w", context.Cause(ctx)))
 }

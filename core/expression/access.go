@@ -13,8 +13,6 @@ import (
 	"github.com/sluice/sluice/core/record"
 )
 
-const guardNull = "give a default with coalesce(), or test for null first"
-
 var (
 	errIntoNull   = errors.New("selects into a null; " + guardNull)
 	errOutOfRange = errors.New("the list has no item at that position; test its size(), or use coalesce()")

@@ -2,7 +2,6 @@ package expression
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"strings"
 
@@ -11,39 +10,6 @@ import (
 
 	"github.com/sluice/sluice/core/record"
 )
-
-const convertText = "convert the text with int(), double() or decimal()"
-
-// mismatch is the error for two operands that do not go together.
-func mismatch(verb string, a, b typeSet) error {
-	err := fmt.Errorf("cannot %s %s and %s", verb, a, b)
-	switch both := a | b; {
-	case both&nullType != 0:
-		return fmt.Errorf("%w; %s", err, guardNull)
-	case both&stringType != 0 && both&numberType != 0:
-		return fmt.Errorf("%w; %s, or the number with string()", err, convertText)
-	case both == stringType|boolType:
-		return fmt.Errorf("%w; convert the text with bool()", err)
-	case both == stringType|timestampType:
-		return fmt.Errorf("%w; convert the text with timestamp() or parseTime()", err)
-	case both&timestampType != 0 && both&numberType != 0:
-		return fmt.Errorf("%w; convert the number with fromEpochMillis() or duration()", err)
-	default:
-		return err
-	}
-}
-
-// evalBoth returns more than registers hold, so the commonest operators do the same in line.
-func (s *Scope) evalBoth(left, right node) (a, b record.Value, err error) {
-	if a, err = left.eval(s); err != nil {
-		return a, b, err
-	}
-	if right.constant != nil {
-		return a, *right.constant, nil
-	}
-	b, err = right.eval(s)
-	return a, b, err
-}
 
 // outcome is one or more of the ways in which two values can stand. NaN stands in none.
 type outcome uint8

@@ -270,3 +270,15 @@ func (s *Scope) newMap(pairs []record.Value) (record.Value, error) {
 	}
 	return record.Map(own), nil
 }
+
+// evalBoth returns more than registers hold, so the commonest operators do the same in line.
+func (s *Scope) evalBoth(left, right node) (a, b record.Value, err error) {
+	if a, err = left.eval(s); err != nil {
+		return a, b, err
+	}
+	if right.constant != nil {
+		return a, *right.constant, nil
+	}
+	b, err = right.eval(s)
+	return a, b, err
+}

@@ -4,9 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/sluice/sluice/core/record"
@@ -150,13 +147,6 @@ func (s *Scope) conformNumber(v record.Value, to *record.Schema) (record.Value, 
 	return record.Int(to.Kind, n), nil
 }
 
-func (d decimal) int64() (n int64, fits bool) {
-	if d.large != nil {
-		return d.large.Int64(), d.large.IsInt64()
-	}
-	return d.small, true
-}
-
 // conformTime drops what is finer than the schema's unit.
 func (s *Scope) conformTime(v record.Value, to *record.Schema) (record.Value, error) {
 	unit := to.TimeUnit()
@@ -178,36 +168,4 @@ func (s *Scope) conformTime(v record.Value, to *record.Schema) (record.Value, er
 	default:
 		return s.stringOf(v)
 	}
-}
-
-const typeSpellings = "boolean, int8, int16, int32, int64, float32, float64, decimal(SCALE), " +
-	"string, bytes, date, time, timestamp, list(TYPE) and map(TYPE)"
-
-// ParseType returns the schema, which allows null, for a type as a config spells it: int32, decimal(2), list(string).
-func ParseType(text string) (*record.Schema, error) {
-	name, inner := strings.ToLower(strings.TrimSpace(text)), ""
-	if parts := regexp.MustCompile(`^(\w+) *[(<](.*)[)>]$`).FindStringSubmatch(name); parts != nil {
-		name, inner = parts[1], strings.TrimSpace(parts[2])
-	}
-	switch name {
-	case "decimal":
-		scale, err := strconv.Atoi(inner)
-		if err != nil || scale < 0 || scale >= record.MaxDecimalDigits {
-			return nil, errors.New("decimal takes the number of places after the point, as in decimal(2)")
-		}
-		return record.DecimalSchema(scale).AsOptional(), nil
-	case "list", "array":
-		item, err := ParseType(inner)
-		return &record.Schema{Kind: record.KindArray, Optional: true, Elem: item}, err
-	case "map":
-		item, err := ParseType(inner)
-		return &record.Schema{Kind: record.KindMap, Optional: true, Key: schemaFor(stringType), Elem: item}, err
-	}
-	synonyms := map[string]string{"bool": "boolean", "int": "int64", "long": "int64", "double": "float64"}
-	for kind := record.KindBool; kind < record.KindArray && inner == ""; kind++ {
-		if kind.String() == name || kind.String() == synonyms[name] {
-			return record.Optional(kind), nil
-		}
-	}
-	return nil, fmt.Errorf("%q is no type; the types are %s", strings.TrimSpace(text), typeSpellings)
 }

@@ -299,3 +299,10 @@ func decimalFunctions() []Function {
 		typed:     scaledByLast,
 	}}
 }
+
+func (d decimal) int64() (n int64, fits bool) {
+	if d.large != nil {
+		return d.large.Int64(), d.large.IsInt64()
+	}
+	return d.small, true
+}

@@ -2,28 +2,11 @@ package expression
 
 import (
 	"errors"
-	"fmt"
 
 	"cel.dev/cel-go/common/ast"
 
 	"github.com/sluice/sluice/core/record"
 )
-
-func wrongType(want, got typeSet) error {
-	err := fmt.Errorf("needs %s, but got %s", want, got)
-	switch {
-	case got == nullType:
-		return fmt.Errorf("%w; %s", err, guardNull)
-	case got == stringType && want&numberType != 0:
-		return fmt.Errorf("%w; %s", err, convertText)
-	case got == stringType && want&(boolType|timestampType|bytesType) != 0:
-		return fmt.Errorf("%w; convert it with %s()", err, want&(boolType|timestampType|bytesType))
-	case got&numberType != 0 && want&stringType != 0:
-		return fmt.Errorf("%w; convert it with string()", err)
-	default:
-		return err
-	}
-}
 
 // condition is a node that must give a boolean.
 type condition struct {

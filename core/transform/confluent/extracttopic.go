@@ -92,3 +92,6 @@ func (t *extractTopic) Edit(a *record.Arena, r *record.Record, v record.Value) (
 	}
 	return v, err
 }
+
+// Topics implements [transform.Router].
+func (t *extractTopic) Topics(string) []string { return []string{transform.AnyTopic} }

@@ -85,3 +85,8 @@ func (t *messageTimestampRouter) read(a *record.Arena, v record.Value) (millis i
 		return 0, fmt.Errorf("a time is text, an int64, a Date or a Timestamp, but got %s", kind)
 	}
 }
+
+// Topics implements [transform.Router]. A tombstone keeps its topic.
+func (t *messageTimestampRouter) Topics(from string) []string {
+	return append(t.Topic.Topics(from), from)
+}

@@ -50,3 +50,13 @@ func (r *Regex) Rewrite(b *record.Budget, name string) (result string, matched b
 	}
 	return result, matched, nil
 }
+
+// Topics is [transform.Router] for a router that rewrites the topic.
+func (r *Regex) Topics(from string) []string {
+	if r != nil && !strings.Contains(from, transform.AnyTopic) {
+		if to, _, err := r.Rewrite(new(record.NewBudget(len(from))), from); err == nil {
+			return []string{to}
+		}
+	}
+	return []string{transform.AnyTopic}
+}

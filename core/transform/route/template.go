@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluice/sluice/core/internal/java/datefmt"
 	"github.com/sluice/sluice/core/record"
+	"github.com/sluice/sluice/core/transform"
 )
 
 // Template is a topic's name with ${topic} and ${timestamp} in it.
@@ -36,4 +37,13 @@ func (t *Template) Fill(a *record.Arena, topic string, format *datefmt.Pattern, 
 		}
 	}
 	return a.KeepText(name)
+}
+
+// Topics is [transform.Router] for a router that fills the template.
+func (t *Template) Topics(from string) []string {
+	parts := make([]string, len(t.parts))
+	for i, part := range t.parts {
+		parts[i] = strings.Join(part, from)
+	}
+	return []string{strings.Join(parts, transform.AnyTopic)}
 }

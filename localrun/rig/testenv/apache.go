@@ -4,12 +4,10 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -194,28 +192,4 @@ func (a *Apache) Run(t testing.TB, tool string, args ...string) string {
 		t.Fatalf("%s: %+v", args, result)
 	}
 	return result.Stdout
-}
-
-// FreeAddress returns a loopback HOST:PORT that nothing listens on. The port is below those that
-// the system hands out, so no client's socket takes it while its server is starting or dead.
-func FreeAddress(t testing.TB) string {
-	t.Helper()
-	for range 1000 {
-		address := fmt.Sprintf("127.0.0.1:%d", 10_000+(os.Getpid()*50+int(portsTried.Add(1)))%20_000)
-		if listener, err := net.Listen("tcp", address); err == nil {
-			check(t, listener.Close())
-			return address
-		}
-	}
-	t.Fatal("no port is free")
-	return ""
-}
-
-var portsTried atomic.Int32
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -2,9 +2,13 @@ package testenv
 
 import (
 	"bytes"
+	"fmt"
+	"net"
+	"os"
 	"os/exec"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/sluice/sluice/localrun/embedded"
@@ -67,3 +71,20 @@ func Function(t testing.TB, name string, env ...string) (*embedded.Function, *Lo
 	t.Cleanup(func() { f.Stop() })
 	return f, log
 }
+
+// FreeAddress returns a loopback HOST:PORT that nothing listens on. The port is below those that
+// the system hands out, so no client's socket takes it while its server is starting or dead.
+func FreeAddress(t testing.TB) string {
+	t.Helper()
+	for range 1000 {
+		address := fmt.Sprintf("127.0.0.1:%d", 10_000+(os.Getpid()*50+int(portsTried.Add(1)))%20_000)
+		if listener, err := net.Listen("tcp", address); err == nil {
+			check(t, listener.Close())
+			return address
+		}
+	}
+	t.Fatal("no port is free")
+	return ""
+}
+
+var portsTried atomic.Int32

@@ -166,3 +166,36 @@ func (p *program) runsLinear(text string) bool {
 	return p.linear != nil &&
 		(!p.plainOnly || !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }))
 }
+
+// FindsWithin reports whether any part of a record's text matches, as Matcher.find does.
+func (p *Pattern) FindsWithin(b *record.Budget, text string) (found bool, err error) {
+	err = p.within(b, text, func() error {
+		if p.first.runsLinear(text) {
+			found = p.first.linear.MatchString(text)
+			return nil
+		}
+		spans, err := p.find(text)
+		found = spans != nil
+		return err
+	})
+	return found && err == nil, err
+}
+
+// Group returns the number of the group with a name, or -1.
+func (p *Pattern) Group(name string) int { return groupNamed(p.groups, name) }
+
+// FindWithin returns the start and the end of each group of the first match in text, or nil if there is
+// none. Both are -1 for a group that took no part. The budget of the text's record pays for it.
+func (p *Pattern) FindWithin(b *record.Budget, text string) (spans []int, err error) {
+	err = p.within(b, text, func() error {
+		// The linear engine follows every possible start at once, which is many times the work of following one.
+		if p.first.runsLinear(text) && p.atStart() != nil {
+			spans = p.atStart().FindStringSubmatchIndex(text)
+		}
+		if spans == nil {
+			spans, err = p.find(text)
+		}
+		return err
+	})
+	return spans, err
+}

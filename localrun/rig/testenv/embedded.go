@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/sr/srfake"
 
 	"github.com/sluice/sluice/localrun/embedded"
 )
@@ -93,4 +94,30 @@ func Values(t testing.TB, b Cluster, topic string) (values []string) {
 		values = append(values, string(r.Value))
 	}
 	return values
+}
+
+// Registry starts an embedded Schema Registry for the length of the test.
+func Registry(t testing.TB, options ...srfake.Option) *embedded.Registry {
+	t.Helper()
+	r, err := embedded.StartRegistry(options...)
+	check(t, err)
+	t.Cleanup(r.Close)
+	return r
+}
+
+// S3 starts an embedded S3 for the length of the test. Add its Env to that of a process.
+func S3(t testing.TB) *embedded.S3 {
+	t.Helper()
+	s, err := embedded.StartS3(embedded.S3Options{})
+	check(t, err)
+	t.Cleanup(s.Close)
+	return s
+}
+
+// Upload stores an object in s.
+func Upload(t testing.TB, s *embedded.S3, bucket, key, content string) embedded.Upload {
+	t.Helper()
+	upload, err := s.Put(bucket, key, []byte(content))
+	check(t, err)
+	return upload
 }
