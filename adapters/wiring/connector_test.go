@@ -25,7 +25,8 @@ func loadTexts(t *testing.T, texts ...string) *wiring.Setup {
 func TestAConnectorsOwnSettingsAreNotKafkas(t *testing.T) {
 	const worker = "bootstrap.servers=127.0.0.1:1\nacks=1\n"
 	for name, c := range map[string]struct{ connector, problem string }{
-		"its own":           {httpSink + "ssl.mode=require\nssl.keystore.location=absent.jks\ncompression.type=bzip2\nacks=never", ""},
+		"its own": {httpSink + "ssl.mode=require\nssl.keystore.location=absent.jks\n" +
+			"compression.type=bzip2\nacks=never", ""},
 		"the worker's stay": {httpSink + "acks=all\nproducer.override.enable.idempotence=true", "needs acks=all"},
 		"an override":       {httpSink + "producer.override.ssl.mode=require", "producer.override.ssl.mode"},
 		"beside brokers":    {httpSink + "bootstrap.servers=127.0.0.1:2\nssl.mode=require", "ssl.mode"},

@@ -72,7 +72,8 @@ func send(t *testing.T, p *kafka.Producer) error {
 	return p.Send(t.Context(), []record.Message{{Meta: record.NewMeta("t"), Value: []byte("v")}})
 }
 
-const provider = "config.providers=sm\nconfig.providers.sm.class=com.amazonaws.kafka.config.providers.SecretsManagerConfigProvider\n"
+const provider = "config.providers=sm\n" +
+	"config.providers.sm.class=com.amazonaws.kafka.config.providers.SecretsManagerConfigProvider\n"
 
 func TestSecretsManager(t *testing.T) {
 	v := startVault(t)
@@ -93,7 +94,8 @@ func testIAMRole(t *testing.T) {
 		return r.ResponseKind(), nil, r.Key() == kmsg.SASLHandshake.Int16()
 	})
 	p, err := producer(t, b.Connection(), "security.protocol=SASL_PLAINTEXT\n"+
-		`sasl.jaas.config=software.amazon.msk.auth.iam.IAMLoginModule required awsRoleArn="arn:aws:iam::123456789012:role/writer" awsStsRegion="eu-west-1";`)
+		`sasl.jaas.config=software.amazon.msk.auth.iam.IAMLoginModule required `+
+		`awsRoleArn="arn:aws:iam::123456789012:role/writer" awsStsRegion="eu-west-1";`)
 	must(t, err)
 	if err := send(t, p); len(signed) == 0 {
 		t.Fatal(err)
@@ -113,17 +115,19 @@ func (v vault) testRotation(t *testing.T) {
 		return object(map[string]string{"username": "alice", "password": password})
 	}
 	provided := func(reference string) string {
-		return provider + protocol +
-			fmt.Sprintf("sasl.mechanism=SCRAM-SHA-512\nsasl.username=${sm:%s:username}\nsasl.password=${sm:%[1]s:password}\n", reference)
+		return provider + protocol + "sasl.mechanism=SCRAM-SHA-512\n" +
+			fmt.Sprintf("sasl.username=${sm:%s:username}\nsasl.password=${sm:%[1]s:password}\n", reference)
 	}
 	for name, test := range map[string]struct {
 		secret  func(password string) string
 		sources func(arn string) (pipeline, connection string)
 	}{
 		"AmazonMSK_shape": {msk, func(arn string) (string, string) { return protocol, arn }},
-		"name":            {msk, func(string) (string, string) { return "config.providers.sm.param.region=eu-west-1", provided("name") }},
-		"arn":             {msk, func(arn string) (string, string) { return provided(arn), "" }},
-		"encoded":         {msk, func(arn string) (string, string) { return provided(url.QueryEscape(arn)), "" }},
+		"name": {msk, func(string) (string, string) {
+			return "config.providers.sm.param.region=eu-west-1", provided("name")
+		}},
+		"arn":     {msk, func(arn string) (string, string) { return provided(arn), "" }},
+		"encoded": {msk, func(arn string) (string, string) { return provided(url.QueryEscape(arn)), "" }},
 		"properties": {func(password string) string {
 			return protocol + "sasl.mechanism=SCRAM-SHA-512\nsasl.username=alice\nsasl.password=" + password
 		}, func(arn string) (string, string) { return "", arn }},

@@ -12,8 +12,9 @@ import (
 	"github.com/sluice/sluice/localrun/rig/testenv"
 )
 
-const hit = `{"id":1234567,"time":1767000000000,"ip_address":"203.0.113.77","method":"GET","path":"/products/4711?ref=mail","status":200,` +
-	`"bytes":48213,"seconds":0.127,"referrer":"https://example.com/","user_agent":"Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0",` +
+const hit = `{"id":1234567,"time":1767000000000,"ip_address":"203.0.113.77","method":"GET",` +
+	`"path":"/products/4711?ref=mail","status":200,"bytes":48213,"seconds":0.127,"referrer":"https://example.com/",` +
+	`"user_agent":"Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0",` +
 	`"email":"***","session":{"token":"9f86d081884c7d65","visits":12},"tags":["web","eu"],"origin":"sluice",` +
 	`"ip2location_country_code":"DE","ip2location_country_name":"Germany"}`
 

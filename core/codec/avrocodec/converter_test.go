@@ -15,9 +15,11 @@ import (
 )
 
 const (
-	point        = `{"type":"record","name":"Point","namespace":"geo","fields":[{"name":"x","type":"int"}]}`
-	widerPoint   = `{"type":"record","name":"Point","namespace":"geo","fields":[{"name":"x","type":"long"},{"name":"y","type":"int","default":9}]}`
-	pointWrapped = `{"schema":{"type":"struct","name":"geo.Point","fields":[{"field":"x","type":"int32"}]},"payload":{"x":1}}`
+	point      = `{"type":"record","name":"Point","namespace":"geo","fields":[{"name":"x","type":"int"}]}`
+	widerPoint = `{"type":"record","name":"Point","namespace":"geo","fields":[{"name":"x","type":"long"},` +
+		`{"name":"y","type":"int","default":9}]}`
+	pointWrapped = `{"schema":{"type":"struct","name":"geo.Point","fields":[{"field":"x","type":"int32"}]},` +
+		`"payload":{"x":1}}`
 )
 
 func TestSubjectStrategies(t *testing.T) {
@@ -143,7 +145,8 @@ func TestAReferencePinsItsVersion(t *testing.T) {
 	h := newHarness(t, avroToAvro)
 	h.register("point", point)
 	latest := h.register("point", widerPoint)
-	const line = `{"type":"record","name":"Line","fields":[{"name":"from","type":"geo.Point"},{"name":"to","type":"geo.Point"}]}`
+	const line = `{"type":"record","name":"Line","fields":[{"name":"from","type":"geo.Point"},` +
+		`{"name":"to","type":"geo.Point"}]}`
 	frame := h.register("in-value", line, sr.SchemaReference{Name: "geo.Point", Subject: "point", Version: 1})
 	h.equal(h.with(avroToAvro, "output.topic=points").plain(latest+"\x02\x04"), `{"x":1,"y":2}`)
 	h.equal(h.plain(frame+"\x02\x04"), `{"from":{"x":1},"to":{"x":2}}`)

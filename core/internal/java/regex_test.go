@@ -27,8 +27,8 @@ func (d dice) expression(depth int) string {
 		case roll == 5:
 			return d.word(`| | | ^ $ \b \B \Z \z \A (?i) (?s) (?m) (?d) (?iu) (?x) \1 \2 \k<n>`)
 		case roll == 6:
-			atom = d.word(
-				`\. \Q.a\E \h \v \S \D \p{Alpha} \p{Upper} \p{Punct} \pL \p{IsLu} \p{IsLatin} \u00e9 \0141 \cJ \n É k ] } # 😀 {`)
+			atom = d.word(`\. \Q.a\E \h \v \S \D \p{Alpha} \p{Upper} \p{Punct} \pL \p{IsLu} \p{IsLatin} ` +
+				`\u00e9 \0141 \cJ \n É k ] } # 😀 {`)
 		default:
 			atom = d.word(`a a b b . . \w \d A`)
 		}

@@ -162,7 +162,8 @@ var everySetting = files{
 		pipelines.c.aws.bucket.account=444455556666
 		pipelines.c.aws.bucket.sns.topic.arn=arn:aws:sns:eu-west-1:444455556666:uploads
 		pipelines.4\ größe.aws.trigger.topics=d-1,d-2
-		pipelines.4\ größe.aws.msk.vpc.connection.arn=arn:aws:kafka:` + account + `:vpc-connection/444455556666/main/0e-1`,
+		pipelines.4\ größe.aws.msk.vpc.connection.arn=arn:aws:kafka:` + account +
+		`:vpc-connection/444455556666/main/0e-1`,
 }
 
 func TestAnEnvironmentIsObeyed(t *testing.T) {

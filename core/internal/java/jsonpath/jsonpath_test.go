@@ -9,7 +9,8 @@ import (
 	"github.com/sluice/sluice/core/record"
 )
 
-const order = `{"id":9007199254740993,"huge":18446744073709551617,"status":"paid","qty":3,"code":"3","price":12.5,"gift":false,"note":null,
+const order = `{"id":9007199254740993,"huge":18446744073709551617,"status":"paid","qty":3,"code":"3",
+	"price":12.5,"gift":false,"note":null,
 	"a b":{"it's":"é😀"},"tags":["x","y"],"none":[],"limit":10,"left":{"p":1,"q":[2]},"right":{"q":[2.0],"p":1},
 	"items":[{"sku":"A-1","n":4},{"sku":"B-2","n":20,"isbn":"0"}],"scores":[1,2,6]}`
 
@@ -32,7 +33,8 @@ var outcomes = map[jsonpath.Outcome][]string{
 		`$[?(@.none empty true)]`,
 		`$[?(@.left == @.right)]`, `$.items[?(@.n > $.limit)].isbn`, `$.scores[?(@ > 5)]`, `$..[?(@.sku == 'B-2')]`,
 		`$[?(@.items[?(@.n > 10)] empty false)]`, `$[?('A-1' in @.items[*].sku)]`, `$[?(@.items.length() == 2)]`,
-		`$[?(@.scores.min() == 1 && @.scores.max() == 6 && @.scores.sum() == 9 && @.scores.avg() == 3 && @.scores.last() == 6)]`,
+		`$[?(@.scores.min() == 1 && @.scores.max() == 6 && @.scores.sum() == 9 && ` +
+			`@.scores.avg() == 3 && @.scores.last() == 6)]`,
 		`$[?(@.qty == 3 || @.qty == 4 && @.gift == true)]`,
 	},
 	jsonpath.No: {
