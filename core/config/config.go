@@ -40,6 +40,8 @@ type Options struct {
 type Config struct {
 	options    Options
 	properties map[string]property
+	// blank are the locations of the sources that have nothing but comments and space.
+	blank []string
 
 	mu       sync.Mutex
 	asked    map[string]bool
@@ -64,6 +66,9 @@ func Load(options Options, sources ...Source) (*Config, error) {
 		values, err := parse(source.Location, source.Data)
 		if err != nil {
 			c.report(Problem{Property: source.name(), Message: err.Error()})
+		}
+		if len(values) == 0 && !isJSON(source.Data) {
+			c.blank = append(c.blank, source.Location)
 		}
 		for name, text := range values {
 			p := property{text: text, source: &source}
@@ -103,7 +108,18 @@ func (c *Config) Fresh() *Config {
 			}
 		}
 	}
-	return &Config{options: c.options, properties: c.properties, asked: map[string]bool{}}
+	return &Config{options: c.options, properties: c.properties, blank: c.blank, asked: map[string]bool{}}
+}
+
+// IsCutShort reports whether the file at location has no settings, though no other file is the pipeline.
+// An empty worker file, or one of overrides, is no mistake, and {} is empty on purpose.
+func (c *Config) IsCutShort(location string) bool {
+	inFile := func(name string) bool {
+		p, set := c.properties[name]
+		return set && p.source.Location != ""
+	}
+	return location != os.DevNull && slices.Contains(c.blank, location) &&
+		!c.Root().Has("transforms") && !inFile("name") && !inFile("connector.class")
 }
 
 // Root returns the section that holds every property.

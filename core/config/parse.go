@@ -29,13 +29,18 @@ func parse(location string, data []byte) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if start := bytes.TrimSpace(data); len(start) > 0 && (start[0] == '{' || start[0] == '[') {
+	if isJSON(data) {
 		return parseJSON(data)
 	}
 	if isYAML(location, data) {
 		return parseYAML(data)
 	}
 	return parseProperties(data)
+}
+
+func isJSON(data []byte) bool {
+	start := bytes.TrimSpace(data)
+	return len(start) > 0 && (start[0] == '{' || start[0] == '[')
 }
 
 // escapes matches an escaped backslash too, so that a pair after one is left alone.

@@ -127,6 +127,35 @@ type configFlags struct {
 	Connection string   `short:"c" placeholder:"FILE_OR_NAME" help:"A Kafka client properties file, the name of one in your config directory, or a Secrets Manager ARN."`
 }
 
+func (f configFlags) sources(a *app) wiring.Sources {
+	return wiring.Sources{Pipeline: f.Pipeline, Connection: f.Connection, Plugins: a.plugins}
+}
+
+// load only warns of an empty pipeline, which is how people look at a file or a topic as it is.
 func (f configFlags) load(ctx context.Context, a *app) (*wiring.Setup, error) {
-	return wiring.Load(ctx, wiring.Sources{Pipeline: f.Pipeline, Connection: f.Connection, Plugins: a.plugins})
+	setup, err := wiring.Load(ctx, f.sources(a))
+	if err != nil {
+		return nil, err
+	}
+	if empty := f.refuseEmpty(setup); empty != nil {
+		slog.Warn(empty.Error())
+	}
+	return setup, nil
+}
+
+// loadStrictly is for a command that needs no setting to store records, and so would store them unmasked.
+func (f configFlags) loadStrictly(ctx context.Context, a *app) (*wiring.Setup, error) {
+	setup, err := wiring.Load(ctx, f.sources(a))
+	if err != nil {
+		return nil, err
+	}
+	return setup, f.refuseEmpty(setup)
+}
+
+func (f configFlags) refuseEmpty(setup *wiring.Setup) error {
+	if i := slices.IndexFunc(f.Pipeline, setup.Config.IsCutShort); i >= 0 {
+		return config.Invalid(f.Pipeline[i], "has no settings, so nothing is masked or changed; "+
+			"restore the file or, if records are to pass as they are, put the line transforms= in it")
+	}
+	return nil
 }

@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -12,6 +13,39 @@ func TestHelpAndVersionAreWordsToo(t *testing.T) {
 		got, want := testenv.Sluice(t, "", strings.Fields(words)...), testenv.Sluice(t, "", strings.Fields(flags)...)
 		if got != want || got.Status != 0 || got.Stdout == "" {
 			t.Errorf("sluice %s gave %+v, want %+v", words, got, want)
+		}
+	}
+}
+
+func TestAnEmptyPipelineIsNotTakenInSilence(t *testing.T) {
+	const record, problem = `{"email":"kim@example.com"}` + "\n", "cut.properties: has no settings"
+	c := newTopicsCluster(t, "")
+	worker := testenv.File(t, "worker.properties", "key.converter=StringConverter\n")
+	for _, text := range []string{"", "\ufeff# Masks the email.\r\n\r\n"} {
+		cut := testenv.File(t, "cut.properties", text)
+		if got := c.want(0, problem, record, "transform", "-p", cut); got != record {
+			t.Errorf("got %q", got)
+		}
+		c.want(2, problem, "", "check", "-p", worker, "-p", cut)
+		c.want(2, problem, record, "write", "out", "-p", cut)
+		c.want(2, problem, "", "redrive", "dead", "-p", cut, "-p", "name=old")
+	}
+	if c.TopicInfo("out") != nil {
+		t.Error("a record was written")
+	}
+}
+
+func TestAPipelineMayBeEmptyOnPurpose(t *testing.T) {
+	overrides := testenv.File(t, "overrides.properties", "# errors.tolerance=all\n")
+	for _, args := range [][]string{
+		{"-p", os.DevNull},
+		{"-p", testenv.File(t, "p.json", "{}")},
+		{"-p", testenv.File(t, "p.properties", "transforms=")},
+		{"-p", testenv.File(t, "p.properties", "name=copy"), "-p", overrides},
+	} {
+		got := testenv.Sluice(t, "{}\n", append([]string{"transform"}, args...)...)
+		if got != (testenv.Result{Stdout: "{}\n"}) {
+			t.Errorf("%s: %+v", args, got)
 		}
 	}
 }

@@ -30,7 +30,7 @@ func (*redriveCommand) Help() string {
 }
 
 func (c *redriveCommand) Run(ctx context.Context, a *app) error {
-	setup, err := c.load(ctx, a)
+	setup, err := c.loadStrictly(ctx, a)
 	if err != nil {
 		return err
 	}

@@ -42,7 +42,7 @@ func (c *writeCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return misuse{err}
 	}
-	setup, err := c.load(ctx, a)
+	setup, err := c.loadStrictly(ctx, a)
 	if err != nil {
 		return err
 	}
