@@ -1,6 +1,8 @@
 package redrive_test
 
 import (
+	"crypto/rand"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -81,4 +83,30 @@ func TestARecordTooLargeToCarryIsFetched(t *testing.T) {
 	f.sluice(0, "Replayed 2 of 2.", "redrive", "-p", pipeline)
 	f.expect("out", large)
 	f.expect("rows", `{"n":0}`, large)
+}
+
+func TestARecordThatTheBrokerRefusesStaysALetter(t *testing.T) {
+	noise := make([]byte, 4000) // so that it is too large even when compressed
+	rand.Read(noise)
+	large := fmt.Sprintf(`{"n":400,"noise":"%x"}`, noise)
+	f := newFixture(t, kgo.StringRecord(`{"n":300}`), kgo.StringRecord(large), kgo.StringRecord(`{"n":500}`))
+	f.sluice(0, "", "run", "--once", casting("a", "int8")+fromTopic)
+	if err := f.broker.CreateTopic("small", 1, map[string]string{"max.message.bytes": "2000"}); err != nil {
+		t.Fatal(err)
+	}
+	wider := casting("a", "int32") + fromTopic
+	small := wider + "output.topic=small\ncompression.type=lz4\n"
+	f.sluice(0, "Would replay 3 of 3.", "redrive", "-p", small, "--dry-run")
+	f.sluice(1, "max.message.bytes\nReplayed 2 of 3.", "redrive", "-p", small)
+	f.expect("small", `{"n":300}`, `{"n":500}`)
+	f.sluice(0, "Replayed 1 of 1.", "redrive", "-p", wider)
+	f.expect("out", large)
+}
+
+func TestAMaskThatMatchesNoLetterIsReported(t *testing.T) {
+	f := newFixture(t, kgo.StringRecord(`{"n":300}`))
+	f.sluice(0, "", "run", "--once", casting("a", "int8")+fromTopic)
+	masking := casting("a", "int32") + fromTopic + "transforms=c,m\ntransforms.m.fields=phone\n" +
+		"transforms.m.type=org.apache.kafka.connect.transforms.MaskField$Value\n"
+	f.sluice(0, "the mask m matched nothing in the dead letters", "redrive", "-p", masking, "--dry-run")
 }

@@ -22,8 +22,18 @@ type tried struct {
 	failure string
 }
 
-// try runs the share's letters that come before their partition's limit, and hands visit each batch of them.
-func (r *redrive) try(ctx context.Context, s *share, limits map[int32]int64, visit func([]tried) error) error {
+// pass is one reading of a share's letters.
+type pass struct {
+	// limits are the offsets, by partition, before which it ends.
+	limits map[int32]int64
+	// whole is [pipeline.Job.Whole].
+	whole string
+	// visit gets each batch, and its letters in the order of its outcomes.
+	visit func(*pipeline.Batch, []tried) error
+}
+
+// try runs the share's letters through the pipeline.
+func (r *redrive) try(ctx context.Context, s *share, p pass) error {
 	reader, err := r.cluster.NewReader(ctx, r.Topic, kafka.Range{From: s.done})
 	if err != nil {
 		return err
@@ -33,7 +43,7 @@ func (r *redrive) try(ctx context.Context, s *share, limits map[int32]int64, vis
 	from.Read = func(ctx context.Context, letters []record.Message) ([]record.Message, error) {
 		letters, err := reader.Next(ctx, letters)
 		return slices.DeleteFunc(letters, func(m record.Message) bool {
-			return m.Offset >= limits[m.Partition] ||
+			return m.Offset >= p.limits[m.Partition] ||
 				pipeline.Letter{Message: &m}.Text(pipeline.HeaderConnector) != s.Pipeline
 		}), err
 	}
@@ -49,31 +59,31 @@ func (r *redrive) try(ctx context.Context, s *share, limits map[int32]int64, vis
 			}
 			all = append(all, t)
 		}
-		return visit(all)
+		return p.visit(b, all)
 	}
-	return r.pipeline.Run(ctx, pipeline.Job{From: from, To: to, Survives: pipeline.IsBadRecord})
+	return r.pipeline.Run(ctx, pipeline.Job{From: from, To: to, Survives: pipeline.IsBadRecord, Whole: p.whole})
 }
 
 // rehearse finds which of the surveyed letters now pass.
 func (r *redrive) rehearse(ctx context.Context, s *share) error {
-	err := r.try(ctx, s, s.end, func(letters []tried) (err error) {
+	note := func(_ *pipeline.Batch, letters []tried) (err error) {
 		for i := 0; i < len(letters) && err == nil && !r.Overwrite; i++ {
 			err = r.guard.note(ctx, &letters[i])
 		}
 		s.count(letters)
 		return err
-	})
-	if err != nil {
+	}
+	if err := r.try(ctx, s, pass{limits: s.end, whole: "the dead letters", visit: note}); err != nil {
 		return err
 	}
 	if sought, err := r.guard.search(ctx); !sought || err != nil {
 		return err
 	}
 	s.forgetCounts()
-	return r.try(ctx, s, s.end, func(letters []tried) error {
+	return r.try(ctx, s, pass{limits: s.end, visit: func(_ *pipeline.Batch, letters []tried) error {
 		s.count(letters)
 		return nil
-	})
+	}})
 }
 
 func (s *share) count(letters []tried) {
@@ -89,20 +99,21 @@ func (s *share) count(letters []tried) {
 }
 
 func (s *share) forgetCounts() {
-	clear(s.upTo)
-	s.Passing = 0
+	s.upTo, s.Passing = map[int32]int64{}, 0
 	for _, cause := range s.causes {
-		cause.Passing, cause.Now = 0, ""
+		cause.Passing = 0
 	}
 }
 
 func (r *redrive) replay(ctx context.Context, s *share) error {
+	limits := s.upTo
 	if r.Discard {
-		s.upTo = s.end
+		limits = s.end
 	}
+	s.forgetCounts() // the broker has the last word
 	// What is sent and cannot be committed would be sent again by every run.
 	unmoved := map[int32]int64{}
-	for partition := range s.upTo {
+	for partition := range limits {
 		unmoved[partition] = s.done[partition]
 	}
 	if err := r.commit(ctx, s, unmoved); err != nil {
@@ -110,22 +121,45 @@ func (r *redrive) replay(ctx context.Context, s *share) error {
 	}
 	producer := r.opener.setup.Cluster().NewProducer()
 	defer producer.Close()
-	return r.try(ctx, s, s.upTo, func(letters []tried) error {
-		var out []record.Message
+	return r.try(ctx, s, pass{limits: limits, visit: func(b *pipeline.Batch, letters []tried) error {
+		// An interrupt between sending and committing would have the batch sent again.
+		ctx := context.WithoutCancel(ctx)
+		if err := deliver(ctx, producer, b, letters); err != nil {
+			return err
+		}
+		s.count(letters)
+		var failing []record.Message
 		reached := map[int32]int64{}
 		for _, letter := range letters {
-			if out = append(out, letter.results...); letter.failure != "" && !r.Discard {
-				out = append(out, putBack(*letter.Message, letter.failure))
+			if letter.failure != "" && !r.Discard {
+				failing = append(failing, putBack(*letter.Message, letter.failure))
 			}
 			reached[letter.Partition] = letter.Offset + 1
 		}
-		// An interrupt between sending and committing would have the batch sent again.
-		ctx := context.WithoutCancel(ctx)
-		if err := producer.Send(ctx, out); err != nil {
+		if err := producer.Send(ctx, failing); err != nil {
 			return err
 		}
 		return r.commit(ctx, s, reached)
-	})
+	}})
+}
+
+// deliver sends the results of the letters that pass. One whose result the broker refuses fails after all.
+func deliver(ctx context.Context, producer *kafka.Producer, b *pipeline.Batch, letters []tried) error {
+	b.Messages = nil // made anew, without the results that the guard holds back
+	for i, letter := range letters {
+		o := &b.Outcomes[i]
+		o.First, o.End = len(b.Messages), len(b.Messages)+len(letter.results)
+		b.Messages = append(b.Messages, letter.results...)
+	}
+	if err := producer.Deliver(ctx, b); err != nil {
+		return err
+	}
+	for i, o := range b.Outcomes {
+		if bad, ok := errors.AsType[*pipeline.RecordError](o.Err); ok {
+			letters[i].failure = bad.Cause()
+		}
+	}
+	return nil
 }
 
 // discardAll gives up the waiting letters, if they are those of one pipeline.
