@@ -81,6 +81,9 @@ func readersEnvironment(t *testing.T) []string {
 	for _, configDir := range []string{".config", "Library/Application Support"} {
 		write(t, filepath.Join(home, configDir, "sluice", "local.properties"), connection)
 	}
+	for _, function := range []string{"kafka", "s3", "http"} {
+		testenv.Binary(t, function) // sluice invoke runs the one that lies beside it, however old
+	}
 	tools := filepath.Join(testenv.Root(), ".tools", "bin")
 	path := []string{filepath.Dir(testenv.Binary(t, "sluice")), tools, os.Getenv("PATH")}
 	return testenv.Env("HOME="+home, "TZ=UTC", "PATH="+strings.Join(path, string(os.PathListSeparator)))

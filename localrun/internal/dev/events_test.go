@@ -92,6 +92,11 @@ func starterFolder(t *testing.T) string {
 
 func sluiceIn(t *testing.T, dir string, args ...string) testenv.Result {
 	t.Helper()
+	if args[0] == "invoke" {
+		for _, function := range []string{"kafka", "s3", "http"} {
+			testenv.Binary(t, function) // it runs the one that lies beside it, however old
+		}
+	}
 	cmd := exec.Command(testenv.Binary(t, "sluice"), args...)
 	cmd.Dir = dir
 	return testenv.Run(t, cmd)
