@@ -22,6 +22,8 @@ type Functions struct {
 	HTTP  *httptrigger.Handler
 	// Bucket is the one whose objects the S3 function loads.
 	Bucket string
+
+	callers callers
 }
 
 // bucketOf returns the bucket that stands for a pipeline's.
@@ -39,7 +41,7 @@ func (s *Services) Deploy(ctx context.Context, sources wiring.Sources, several b
 		return nil, err
 	}
 	root := setup.Config.Root()
-	f := &Functions{Plan: pipeline.NewPlan(root), Bucket: bucketOf(root)}
+	f := &Functions{Plan: pipeline.NewPlan(root), Bucket: bucketOf(root), callers: callersOf(root)}
 	loads, serves := f.Topic != "", f.Topic != "" || root.Has("http.topics")
 	if several && (root.Has("s3.bucket") || root.Has("http.auth")) {
 		loads, serves = root.Has("s3.bucket"), root.Has("http.auth")

@@ -86,14 +86,18 @@ func (in Input) kafkaEvent(topic string) ([]byte, error) {
 	return KafkaEvent(topic, values), nil
 }
 
-func (in Input) httpEvent(topic string, extra map[string]string) []byte {
+func (in Input) contentType() string {
 	byExtension := map[string]string{".csv": "text/csv", ".tsv": "text/tab-separated-values", ".txt": "text/plain",
 		".log": "text/plain"}
 	byContent := "application/x-ndjson"
 	if json.Valid(in.text()) {
 		byContent = "application/json"
 	}
-	headers := map[string]string{"content-type": cmp.Or(byExtension[strings.ToLower(filepath.Ext(in.Name))], byContent)}
+	return cmp.Or(byExtension[strings.ToLower(filepath.Ext(in.Name))], byContent)
+}
+
+func (in Input) httpEvent(topic string, extra map[string]string) []byte {
+	headers := map[string]string{"content-type": in.contentType()}
 	maps.Copy(headers, extra)
 	return HTTPEvent(topic, headers, in.Data)
 }

@@ -16,11 +16,13 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/adapters/awsconfig"
+	"github.com/sluice/sluice/adapters/s3"
 	"github.com/sluice/sluice/adapters/wiring"
 	"github.com/sluice/sluice/core/config"
 	"github.com/sluice/sluice/core/pipeline"
 	"github.com/sluice/sluice/localrun/embedded"
 	"github.com/sluice/sluice/localrun/internal/deploy"
+	"github.com/sluice/sluice/localrun/internal/show"
 )
 
 // maxEventBytes is the largest event that Lambda delivers.
@@ -108,7 +110,28 @@ func (v *Invocation) Run(ctx context.Context, out, log io.Writer) error {
 	if failure != nil && v.Bootstrap == "" { // another binary may have other transforms
 		failure = cmp.Or(v.configError(ctx, sources), failure)
 	}
+	if failure == nil && v.Function == deploy.S3 && !v.Input.IsEvent() {
+		tellIfLeftOut(log, setup.Config.Root(), cmp.Or(v.Key, v.Input.Name))
+	}
 	return errors.Join(failure, PrintRecords(ctx, tail, setup, out))
+}
+
+// tellIfLeftOut says why a file gave no records, since the function takes that for a success.
+func tellIfLeftOut(log io.Writer, root config.Section, key string) {
+	var selection s3.Selection
+	config.Bind(root, &selection)
+	var why string
+	switch {
+	case selection.Takes(selection.Bucket, key):
+		return
+	case selection.Exclude.Match(key):
+		why = "matches s3.exclude=" + strings.Join(selection.Exclude, ",")
+	case len(selection.Include) > 0 && !selection.Include.Match(key):
+		why = "does not match s3.include=" + strings.Join(selection.Include, ",")
+	default:
+		why = "is that of a job's marker or a temporary copy"
+	}
+	show.Tell(log, fmt.Sprintf("nothing was loaded, since the key %s %s; give it another with --key", key, why))
 }
 
 // configError tells a wrong pipeline from a failed record, which the function's reply does not.

@@ -193,3 +193,19 @@ func TestInstalledCommandNeedsNothingBesideIt(t *testing.T) {
 		t.Error("init wrote all the same")
 	}
 }
+
+func TestAFileThatIsLeftOutIsExplained(t *testing.T) {
+	dir := starterFolder(t)
+	write(t, dir, "some.properties", "s3.include=in/**\ns3.exclude=**/*.old")
+	args := []string{"invoke", "s3", "-e", dev.StarterCSV, "-p", dev.StarterPipeline, "-p", "some.properties"}
+	for key, why := range map[string]string{
+		"":            "visits.csv does not match s3.include=in/**; give it another with --key",
+		"in/a.old":    "matches s3.exclude=**/*.old",
+		"in/_SUCCESS": "a job's marker",
+	} {
+		expect(t, sluiceIn(t, dir, append(args, "--key", key)...), 0, why)
+	}
+	if got := sluiceIn(t, dir, append(args, "--key", "in/a.csv")...); strings.Contains(got.Stderr, "nothing was") {
+		t.Error(got.Stderr)
+	}
+}

@@ -3,10 +3,8 @@
 package dev
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log"
 	"net"
@@ -15,7 +13,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -138,38 +135,6 @@ func repeat(ctx context.Context, step func() error) error {
 			return ctx.Err()
 		}
 	}
-}
-
-func (s *session) welcome(endpoint, connection string) {
-	broker, store := s.services.Broker.Address(), s.services.S3.URL()
-	say := func(format string, args ...any) { fmt.Fprintf(s.Log, format+"\n", args...) }
-	say("Kafka       %s\nRegistry    %s", broker, s.services.Registry.URL())
-	say("S3          %s\nHTTP        %s", store, endpoint)
-	say("Bucket      s3://%s, and the folder %s", strings.Join(s.buckets(), ", s3://"), s.Folder)
-	say("Connection  %s\n\nTry:", connection)
-	for _, f := range s.deployed() {
-		if len(f.Topics) > 0 {
-			say("  kcat -b %s -P -t %s < %s", broker, f.Topics[0], sampleInput(".jsonl"))
-		}
-		file := sampleInput(".csv")
-		if f.S3 != nil {
-			say("  cp %s %q", file, s.Folder)
-			say("  AWS_ACCESS_KEY_ID=x AWS_SECRET_ACCESS_KEY=x aws --endpoint-url %s s3 cp %s s3://%s/",
-				store, file, f.Bucket)
-		}
-		if f.HTTP != nil && f.Topic != "" && strings.HasSuffix(file, ".csv") {
-			say("  curl %s/topics/%s -H 'Content-Type: text/csv' --data-binary @%s", endpoint, f.Topic, file)
-		}
-	}
-	say("  sluice topics -c %s\n\nEvery secret, and a token that the stack would make, is %s.", connection, LocalSecret)
-	say("Records show here, and saving a pipeline reloads it. Ctrl-C stops, and forgets everything.")
-}
-
-// sampleInput names a file of the folder for the commands to try.
-func sampleInput(extension string) string {
-	files, _ := filepath.Glob("*" + extension) // the pattern is right
-	others, _ := filepath.Glob("sample.*")
-	return cmp.Or(cmp.Or(files...), cmp.Or(others...), "FILE"+extension)
 }
 
 // buckets lists the buckets that the folder stands for.

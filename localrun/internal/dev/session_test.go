@@ -24,9 +24,10 @@ type running struct {
 	output *testenv.Log
 }
 
-func start(t *testing.T) running {
-	r := running{t, t.TempDir(), new(testenv.Log)}
-	r.check(dev.WriteStarter(r.dir))
+func start(t *testing.T) running { return startIn(t, starterFolder(t)) }
+
+func startIn(t *testing.T, dir string) running {
+	r := running{t, dir, new(testenv.Log)}
 	cmd := exec.Command(testenv.Binary(t, "sluice"), "dev", "--any-ports")
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = r.dir, testenv.Env(), r.output, r.output
 	r.check(cmd.Start())
@@ -85,6 +86,32 @@ func TestWhatItSuggestsWorks(t *testing.T) {
 				t.Fatal(got)
 			}
 			r.await(`visits-located/0@\d+  {.*"email":"\*\*\*".*` + want)
+		})
+	}
+}
+
+func TestItsCurlLineProvesWhoCalls(t *testing.T) {
+	path := filepath.Dir(testenv.Program(t, "curl")) + ":" + filepath.Dir(testenv.Program(t, "openssl"))
+	for name, pipeline := range map[string]string{
+		"the starter": "",
+		"a token":     "name=a\ntopic=github-events\nhttp.auth=token",
+		"real secrets": "name=a\ntopic=github-events\nhttp.auth=signature\nhttp.signature=github\n" +
+			"http.signature.secrets=hunter2-hunter2-hunter2\nhttp.tokens=hunter2-hunter2-hunter2",
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			must(dev.Starter{From: "github"}.Write(dir))(t)
+			if pipeline != "" {
+				write(t, dir, dev.StarterPipeline, pipeline)
+			}
+			r := startIn(t, dir)
+			cmd := exec.Command("sh", "-c", r.await(`(?m)^  (curl .*)$`))
+			cmd.Dir, cmd.Env = dir, testenv.Env("PATH="+path+":"+os.Getenv("PATH"),
+				"SECRET=hunter2-hunter2-hunter2", "TOKEN=hunter2-hunter2-hunter2")
+			expect(t, testenv.Run(t, cmd), 0, `"offset":0`)
+			if r.await(`github-events/0@0 .*refs/heads/main`); strings.Contains(r.output.String(), "hunter2") {
+				t.Error(r.output)
+			}
 		})
 	}
 }
