@@ -6,9 +6,11 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -40,7 +42,7 @@ type Options struct {
 type Config struct {
 	options    Options
 	properties map[string]property
-	// blank are the locations of the sources that have nothing but comments and space.
+	// blank are the locations of the sources in which nothing looks like a setting.
 	blank []string
 
 	mu       sync.Mutex
@@ -67,7 +69,7 @@ func Load(options Options, sources ...Source) (*Config, error) {
 		if err != nil {
 			c.report(Problem{Property: source.name(), Message: err.Error()})
 		}
-		if len(values) == 0 && !isJSON(source.Data) {
+		if !hasSettings(values) && string(bytes.TrimSpace(source.Data)) != "{}" {
 			c.blank = append(c.blank, source.Location)
 		}
 		for name, text := range values {
@@ -111,12 +113,21 @@ func (c *Config) Fresh() *Config {
 	return &Config{options: c.options, properties: c.properties, blank: c.blank, asked: map[string]bool{}}
 }
 
-// IsCutShort reports whether the file at location has no settings, though no other file is the pipeline.
+// settingName matches the names that Kafka's and Connect's settings have.
+var settingName = regexp.MustCompile(
+	`^([a-zA-Z][\w-]*\.\S+|name|topics?|file|transforms|predicates|acks|retries|partitioner)$`)
+
+// hasSettings tells a config from what else parses as one: a CSV file, an error page, or a schema, which has a name.
+func hasSettings(values map[string]string) bool {
+	return values["type"] != "record" && slices.ContainsFunc(slices.Collect(maps.Keys(values)), settingName.MatchString)
+}
+
+// IsBlank reports whether the file at location has no settings, though no other file is the pipeline.
 // An empty worker file, or one of overrides, is no mistake, and {} is empty on purpose.
-func (c *Config) IsCutShort(location string) bool {
+func (c *Config) IsBlank(location string) bool {
 	inFile := func(name string) bool {
 		p, set := c.properties[name]
-		return set && p.source.Location != ""
+		return set && p.source.Location != "" && p.source.Location != location
 	}
 	return location != os.DevNull && slices.Contains(c.blank, location) &&
 		!c.Root().Has("transforms") && !inFile("name") && !inFile("connector.class")

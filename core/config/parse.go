@@ -29,18 +29,16 @@ func parse(location string, data []byte) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if isJSON(data) {
+	if bytes.IndexByte(data, 0) >= 0 {
+		return nil, errors.New("has zero bytes in it, so it is not a config, or is damaged; save it as UTF-8 text")
+	}
+	if start := bytes.TrimSpace(data); len(start) > 0 && (start[0] == '{' || start[0] == '[') {
 		return parseJSON(data)
 	}
 	if isYAML(location, data) {
 		return parseYAML(data)
 	}
 	return parseProperties(data)
-}
-
-func isJSON(data []byte) bool {
-	start := bytes.TrimSpace(data)
-	return len(start) > 0 && (start[0] == '{' || start[0] == '[')
 }
 
 // escapes matches an escaped backslash too, so that a pair after one is left alone.
@@ -66,8 +64,24 @@ func parseProperties(data []byte) (map[string]string, error) {
 		return nil, errors.New("looks like JSON, but does not start with {; " +
 			"remove whatever stands before it, such as a comment or a command")
 	}
-	return p.Map(), nil
+	values, hasTransforms := make(map[string]string, p.Len()), false
+	for _, key := range p.Keys() {
+		name := strings.Trim(key, invisible)
+		values[name], _ = p.Get(key)
+		hasTransforms = hasTransforms || strings.Contains(name, "transforms")
+	}
+	if at := buriedTransform.FindIndex(data); at != nil && !hasTransforms {
+		return nil, fmt.Errorf("line %d has a transform's setting after other text, where it would do nothing; "+
+			"start a line with each setting", 1+bytes.Count(data[:at[0]], []byte("\n")))
+	}
+	return values, nil
 }
+
+// invisible is what comes along with a line that is copied from a web page, or from the top of another file.
+const invisible = "\u00a0\u200b\ufeff"
+
+// buriedTransform matches a transform's class on a line that is no comment, and that starts with something else.
+var buriedTransform = regexp.MustCompile(`(?m)^[ \t]*[^#!\s].*transforms\.[\w-]+\.type\s*[=:]`)
 
 func parseJSON(data []byte) (map[string]string, error) {
 	var top map[string]json.RawMessage

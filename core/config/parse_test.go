@@ -16,6 +16,30 @@ func TestJSONBehindOtherTextIsRefused(t *testing.T) {
 	}
 }
 
+func TestTextThatWouldLoseItsTransformsIsRefused(t *testing.T) {
+	for text, want := range map[string]string{
+		"\x00\x00\x00\x00": "zero bytes",
+		"a\x00=\x00b\x00":  "zero bytes",
+		"name=a transforms=m transforms.m.type=MaskField":     "line 1 has a transform's setting after other text",
+		`name=a\ntransforms=m\ntransforms.m.type=MaskField`:   "line 1 has",
+		"\n- transforms=m\n- transforms.m.type = MaskField\n": "line 3 has",
+	} {
+		if _, err := Parse([]byte(text)); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%q: got %v", text, err)
+		}
+	}
+	if got, err := Parse([]byte("name=a\n  # transforms.m.type=MaskField\n")); err != nil || len(got) != 1 {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+func TestInvisibleCharactersAreNoPartOfAName(t *testing.T) {
+	got, err := Parse([]byte("a=0\n\u00a0\u00a0a=1\n\ufeffb=2\n\u200bc\u00a0=\u00a0"))
+	if want := map[string]string{"a": "1", "b": "2", "c": "\u00a0"}; err != nil || !maps.Equal(got, want) {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 const strimziConnector = `apiVersion: kafka.strimzi.io/v1beta2
 kind: KafkaConnector
 metadata:

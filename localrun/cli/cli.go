@@ -5,12 +5,12 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -80,7 +80,7 @@ func run(a *app, args []string) int {
 	}
 	parsed, err := parser.Parse(args)
 	if err != nil {
-		fmt.Fprintf(a.stderr, "sluice: %v\nSee sluice --help, or sluice COMMAND --help.\n", err)
+		show.Tell(a.stderr, err.Error()+"\n"+usageHint(err))
 		return statusMisuse
 	}
 	slog.SetDefault(show.NewLog(a.stderr))
@@ -96,6 +96,22 @@ func run(a *app, args []string) int {
 		return statusMisuse
 	}
 	return statusFailed
+}
+
+// usageHint shows the first example of the subcommand that was mistyped.
+func usageHint(err error) string {
+	wrong, ok := errors.AsType[*kong.ParseError](err)
+	if !ok || wrong.Context == nil || wrong.Context.Selected() == nil {
+		return "See sluice --help, or sluice COMMAND --help."
+	}
+	command := wrong.Context.Selected()
+	hint := "See sluice " + command.Name + " --help."
+	for line := range strings.Lines(command.Detail) {
+		if line = strings.TrimSpace(line); strings.HasPrefix(line, "sluice "+command.Name+" ") {
+			return "For example: " + line + "\n" + hint
+		}
+	}
+	return hint
 }
 
 // misuse marks an error in the command line.
@@ -153,9 +169,9 @@ func (f configFlags) loadStrictly(ctx context.Context, a *app) (*wiring.Setup, e
 }
 
 func (f configFlags) refuseEmpty(setup *wiring.Setup) error {
-	if i := slices.IndexFunc(f.Pipeline, setup.Config.IsCutShort); i >= 0 {
+	if i := slices.IndexFunc(f.Pipeline, setup.Config.IsBlank); i >= 0 {
 		return config.Invalid(f.Pipeline[i], "has no settings, so nothing is masked or changed; "+
-			"restore the file or, if records are to pass as they are, put the line transforms= in it")
+			"name the pipeline's config or, if records are to pass as they are, put the line transforms= in it")
 	}
 	return nil
 }

@@ -21,7 +21,10 @@ func TestAnEmptyPipelineIsNotTakenInSilence(t *testing.T) {
 	const record, problem = `{"email":"kim@example.com"}` + "\n", "cut.properties: has no settings"
 	c := newTopicsCluster(t, "")
 	worker := testenv.File(t, "worker.properties", "key.converter=StringConverter\n")
-	for _, text := range []string{"", "\ufeff# Masks the email.\r\n\r\n"} {
+	for _, text := range []string{
+		"", "\ufeff# Masks the email.\r\n\r\n", "404: Not Found", "ip,email\n192.0.2.1,kim@example.com\n",
+		`{"error_code":404,"message":"Connector orders not found"}`, `{"type":"record","name":"Visit","fields":[]}`,
+	} {
 		cut := testenv.File(t, "cut.properties", text)
 		if got := c.want(0, problem, record, "transform", "-p", cut); got != record {
 			t.Errorf("got %q", got)
@@ -46,6 +49,26 @@ func TestAPipelineMayBeEmptyOnPurpose(t *testing.T) {
 		got := testenv.Sluice(t, "{}\n", append([]string{"transform"}, args...)...)
 		if got != (testenv.Result{Stdout: "{}\n"}) {
 			t.Errorf("%s: %+v", args, got)
+		}
+	}
+}
+
+func TestAMistypedCommandLineShowsTheWay(t *testing.T) {
+	file := testenv.File(t, "pipeline.properties", "name=a")
+	for _, c := range []struct {
+		args []string
+		want string
+	}{
+		{[]string{"check", file}, "For example: sluice check -p pipeline.properties\nSee sluice check --help."},
+		{[]string{"run", "-p", file}, "For example: sluice run "},
+		{[]string{"geo", "8.8.8.8"}, "For example: sluice geo --db"},
+		{[]string{"deploy"}, "See sluice --help"},
+		{[]string{"dev", file}, "name a config with -p FILE"},
+		{[]string{"invoke", "kafka", file}, "input with -e FILE"},
+		{[]string{"init", file}, "is a file; name a folder"},
+	} {
+		if got := testenv.Sluice(t, "", c.args...); got.Status != 2 || !strings.Contains(got.Stderr, c.want) {
+			t.Errorf("%s: %+v", c.args, got)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path"
 	"strings"
 
@@ -41,6 +42,9 @@ var purposes = map[string]string{
 }
 
 func (c initCommand) Run(ctx context.Context, a *app) error {
+	if info, err := os.Stat(c.Dir); err == nil && !info.IsDir() {
+		return misuse{errors.New(c.Dir + " is a file; name a folder for the project")}
+	}
 	names, err := dev.Starter{From: c.From, Go: c.Go}.Write(c.Dir)
 	if errors.Is(err, fs.ErrExist) {
 		return misuse{fmt.Errorf("%w; nothing was written, so name another folder", err)}

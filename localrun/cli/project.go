@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,7 +25,8 @@ type projectFlags struct {
 // that the shell or the template gives, or else none. Close the layer when done.
 func (f projectFlags) enter(dir, id string, named []string) (dev.Deployment, []string, *deploy.Layer, error) {
 	if err := os.Chdir(dir); err != nil {
-		return dev.Deployment{}, nil, nil, misuse{err}
+		const problem = "%s must be a project's folder (%w); name a config with -p FILE, and invoke's input with -e FILE"
+		return dev.Deployment{}, nil, nil, misuse{fmt.Errorf(problem, dir, errors.Unwrap(err))}
 	}
 	file, err := filepath.Abs(cmp.Or(f.Layer, deploy.DefaultLayer))
 	layer := &deploy.Layer{Files: []string{file}}

@@ -27,8 +27,8 @@ Avro and Protobuf are printed as plain JSON, and nothing is registered or sent.
   sluice transform -p pipeline.properties visits.csv
   sluice transform -p pipeline.properties visits.csv --explain
   sluice transform -p pipeline.properties visits.csv --expect visits.expected
-  echo '{"ip_address":"8.8.8.8"}' | sluice transform -p pipeline.properties
-  echo '{"topic":"t","key":"k","value":"{\"a\":1}"}' | sluice transform --records -p pipeline.properties`
+  echo '{"ip":"8.8.8.8","email":"a@b.c","status":200}' | sluice transform -p pipeline.properties
+  sluice read -c prod visits --format records | sluice transform --records -p pipeline.properties`
 }
 
 func (c *transformCommand) Run(ctx context.Context, a *app) error {
