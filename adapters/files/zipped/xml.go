@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"strconv"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/sluice/sluice/adapters/files"
@@ -104,15 +105,29 @@ func (p *part) appendRichText(dst []byte) []byte {
 // appendUnescaped reads _x000D_ and its like, by which Excel writes what XML cannot hold.
 func appendUnescaped(dst, text []byte) []byte {
 	for {
-		before, after, found := bytes.Cut(text, []byte("_x"))
-		if dst = append(dst, before...); !found {
-			return dst
+		i := bytes.Index(text, []byte("_x"))
+		if i < 0 {
+			return append(dst, text...)
 		}
-		code, err := strconv.ParseUint(string(after[:min(4, len(after))]), 16, 16)
-		if err != nil || len(after) < 5 || after[4] != '_' {
-			dst, text = append(dst, "_x"...), after
-		} else {
-			dst, text = utf8.AppendRune(dst, rune(code)), after[5:]
+		r, rest, ok := cutEscape(text[i:])
+		if !ok {
+			dst, text = append(dst, text[:i+len("_x")]...), text[i+len("_x"):]
+			continue
 		}
+		// An escape is a unit of UTF-16, so an emoji takes two.
+		if low, after, _ := cutEscape(rest); utf16.DecodeRune(r, low) != utf8.RuneError {
+			r, rest = utf16.DecodeRune(r, low), after
+		}
+		dst, text = utf8.AppendRune(append(dst, text[:i]...), r), rest
 	}
+}
+
+// cutEscape reads the escape that text starts with, if it does.
+func cutEscape(text []byte) (unit rune, rest []byte, ok bool) {
+	const size = len("_x000D_")
+	if len(text) < size || !bytes.HasPrefix(text, []byte("_x")) || text[size-1] != '_' {
+		return 0, text, false
+	}
+	code, err := strconv.ParseUint(string(text[2:size-1]), 16, 16)
+	return rune(code), text[size:], err == nil
 }
