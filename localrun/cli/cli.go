@@ -159,7 +159,7 @@ func (f configFlags) load(ctx context.Context, a *app) (*wiring.Setup, error) {
 	return setup, nil
 }
 
-// loadStrictly is for a command that needs no setting to store records, and so would store them unmasked.
+// loadStrictly refuses an empty pipeline, through which records would be stored unmasked.
 func (f configFlags) loadStrictly(ctx context.Context, a *app) (*wiring.Setup, error) {
 	setup, err := wiring.Load(ctx, f.sources(a))
 	if err != nil {

@@ -31,6 +31,7 @@ func TestAnEmptyPipelineIsNotTakenInSilence(t *testing.T) {
 		}
 		c.want(2, problem, "", "check", "-p", worker, "-p", cut)
 		c.want(2, problem, record, "write", "out", "-p", cut)
+		c.want(2, problem, "", "load", "s3://drop/", "-p", cut, "-p", "topic=out")
 		c.want(2, problem, "", "redrive", "dead", "-p", cut, "-p", "name=old")
 	}
 	if c.TopicInfo("out") != nil {

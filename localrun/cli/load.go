@@ -33,7 +33,7 @@ func (c *loadCommand) Run(ctx context.Context, a *app) error {
 	case c.Parallel < 1:
 		return misuse{errors.New("--parallel must be at least 1")}
 	}
-	setup, err := c.load(ctx, a)
+	setup, err := c.loadStrictly(ctx, a)
 	if err != nil {
 		return err
 	}
