@@ -21,7 +21,7 @@ func (c *checkCommand) Run(ctx context.Context, a *app) error {
 	if options == (check.Options{}) {
 		return misuse{errors.New("name a pipeline with -p FILE, a connection with -c FILE_OR_NAME, or both")}
 	}
-	setup, err := c.loadStrictly(ctx, a)
+	setup, err := c.load(ctx, a)
 	if err != nil {
 		return err
 	}

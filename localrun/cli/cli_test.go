@@ -29,7 +29,8 @@ func TestAnEmptyPipelineIsNotTakenInSilence(t *testing.T) {
 		if got := c.want(0, problem, record, "transform", "-p", cut); got != record {
 			t.Errorf("got %q", got)
 		}
-		c.want(2, problem, "", "check", "-p", worker, "-p", cut)
+		c.want(0, problem, "", "check", "-p", cut)
+		c.want(2, problem, record, "write", "out", "-p", worker, "-p", cut)
 		c.want(2, problem, record, "write", "out", "-p", cut)
 		c.want(2, problem, "", "load", "s3://drop/", "-p", cut, "-p", "topic=out")
 		c.want(2, problem, "", "redrive", "dead", "-p", cut, "-p", "name=old")
