@@ -5,6 +5,7 @@ package function
 import (
 	"context"
 	"errors"
+	"net/http"
 	"os"
 	"runtime/debug"
 	"sync"
@@ -15,6 +16,7 @@ import (
 	"github.com/go-faster/jx"
 	"github.com/kelseyhightower/envconfig"
 
+	"github.com/sluice/sluice/adapters/socket"
 	"github.com/sluice/sluice/adapters/wiring"
 	"github.com/sluice/sluice/core/await"
 	"github.com/sluice/sluice/core/config"
@@ -48,6 +50,10 @@ func StartWithStandIn[H Handler](
 	plugins plugin.Set, newHandler func(context.Context, *wiring.Setup) (H, error), standIn Handler,
 ) {
 	limitMemory()
+	// aws-lambda-go copies the default transport for the Runtime API, and has no option for another.
+	if transport, ok := http.DefaultTransport.(*http.Transport); ok {
+		transport.DialContext = socket.Dial
+	}
 	f := &runner{log: os.Stdout, standIn: standIn}
 	f.build = func(ctx context.Context) (Handler, error) {
 		var env environment

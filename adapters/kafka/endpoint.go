@@ -13,6 +13,7 @@ import (
 
 	"github.com/sluice/sluice/adapters/awsconfig"
 	"github.com/sluice/sluice/adapters/internal/tlsconfig"
+	"github.com/sluice/sluice/adapters/socket"
 	"github.com/sluice/sluice/core/config"
 )
 
@@ -104,14 +105,14 @@ func (e *endpoint) dial(ctx context.Context, network, address string) (net.Conn,
 	c := e.current()
 	ctx, cancel := context.WithTimeout(ctx, c.ConnectTimeout)
 	defer cancel()
-	socket, err := new(net.Dialer).DialContext(ctx, network, address)
+	plain, err := socket.Dial(ctx, network, address)
 	if err != nil || c.tls == nil {
-		return socket, err
+		return plain, err
 	}
 	host, _, _ := net.SplitHostPort(address) // it has just been dialled
-	secure := tls.Client(socket, tlsconfig.ForHost(c.tls, host))
+	secure := tls.Client(plain, tlsconfig.ForHost(c.tls, host))
 	if err := secure.HandshakeContext(ctx); err != nil {
-		socket.Close()
+		plain.Close()
 		return nil, handshakeError{err}
 	}
 	return secure, nil

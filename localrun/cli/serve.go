@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sluice/sluice/adapters/socket"
 	httptrigger "github.com/sluice/sluice/adapters/trigger/http"
 )
 
@@ -63,7 +64,7 @@ func (c *serveCommand) Run(ctx context.Context, a *app) error {
 	defer stop()
 	fmt.Fprintf(a.stderr, "Listening on http://%s for %s\n", listener.Addr(), strings.Join(handler.Topics(), ", "))
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
+	go func() { failed <- server.Serve(socket.Listener{TCPListener: listener}) }()
 	select {
 	case err := <-failed:
 		return err
