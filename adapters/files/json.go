@@ -26,7 +26,7 @@ func jsonFormat() Format {
 	return Format{
 		Name:     FormatJSON,
 		Endings:  []string{".json", ".jsonl", ".ndjson"},
-		Decoders: stateless(func() codec.Decoder { return new(jsonDecoder) }),
+		Decoders: stateless(newJSONDecoder),
 		fits:     func(t *text, settings Settings) bool { return settings.Records != "" || looksLikeJSON(t.data()) },
 		start: func(t *text, settings Settings) error {
 			if t.next = newJSONSplitter(&t.window).next; settings.Records != "" {
@@ -38,6 +38,8 @@ func jsonFormat() Format {
 }
 
 type jsonDecoder struct{ parser jsoncodec.Parser }
+
+func newJSONDecoder() codec.Decoder { return &jsonDecoder{jsoncodec.Parser{KeepsText: true}} }
 
 func (d *jsonDecoder) Decode(_ context.Context, a *record.Arena, _ *record.Meta, data []byte) (record.Value, error) {
 	v, err := d.parser.Parse(a, data)
@@ -255,77 +257,3 @@ func (s *jsonSplitter) scan(row *Row) (end int, result outcome, err error) {
 	*row = Row{Line: from.Lines + 1, Err: &TooLongError{s.at.Offset - from.Offset, int64(s.limit)}}
 	return 0, dropped, nil
 }
-
-type outcome uint8
-
-const (
-	unfinished outcome = iota
-	closed
-	broken
-	dropped
-)
-
-// jsonScan follows one value's strings and brackets, piece by piece.
-type jsonScan struct {
-	depth             int
-	inString, escaped bool
-	last              byte // the last byte outside strings that was not space
-}
-
-// feed takes the next bytes, and returns how many of them are the value's.
-func (s *jsonScan) feed(data []byte) (int, outcome) {
-	for i := 0; i < len(data); i++ {
-		if s.inString {
-			if !s.escaped {
-				i += plainLength(data[i : len(data)-1])
-			}
-			c := data[i]
-			if c == '\n' || c == '\r' {
-				return i, broken
-			}
-			s.inString, s.escaped = c != '"' || s.escaped, c == '\\' && !s.escaped
-			if !s.inString && s.depth == 0 {
-				return i + 1, closed
-			}
-			continue
-		}
-		c := data[i]
-		if s.depth == 0 && s.last != 0 && (c <= ' ' || c == ',' || c == ']' || c == '}') {
-			return i, closed // a number or a word
-		}
-		switch c {
-		case ' ', '\t':
-			continue
-		case '\n', '\r':
-			if s.depth > record.MaxDepth { // or a file of "[" lines would be scanned once for each
-				return i, broken
-			}
-			continue
-		case '"':
-			s.inString = true
-		case '{', '[':
-			if s.last != 0 && s.last != ':' && s.last != ',' && s.last != '[' {
-				return i, broken
-			}
-			s.depth++
-		case '}', ']':
-			if s.depth--; s.depth <= 0 {
-				return i + 1, closed
-			}
-		}
-		s.last = c
-	}
-	return len(data), unfinished
-}
-
-// plainLength returns how many bytes of a string can be passed over.
-func plainLength(text []byte) int {
-	for i, c := range text {
-		if endsPlainText[c] {
-			return i
-		}
-	}
-	return len(text)
-}
-
-var endsPlainText = [256]bool{'"': true, '\\': true, '\n': true, '\r': true}

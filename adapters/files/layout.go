@@ -50,7 +50,7 @@ type Layout struct {
 // NewDecoder returns a decoder of rows for one worker. The layout must be a [Reader]'s, or that of JSON.
 func (l Layout) NewDecoder() codec.Decoder {
 	if l.decoders == nil {
-		return new(jsonDecoder)
+		return newJSONDecoder()
 	}
 	if len(l.Folders) > 0 {
 		return folderDecoder{l.decoders(), l.Folders}

@@ -48,8 +48,11 @@ func (c *Cluster) deliver(
 	if d == nil {
 		d = &delivery{cluster: c}
 	}
-	d.messages, d.batch = messages, batch
+	d.messages, d.batch, d.borrows = messages, batch, batch != nil
 	if err := send(ctx, d); err != nil {
+		if d.borrows {
+			batch.Keep()
+		}
 		return err
 	}
 	d.report(messages)

@@ -17,6 +17,7 @@ type Batch struct {
 	spans    []span
 	worker   *worker
 	survives func(error) bool
+	kept     bool
 }
 
 type results struct {
@@ -106,6 +107,10 @@ func (b *Batch) PositionOf(input int) string {
 	return (&RecordError{Topic: in.Topic, Partition: in.Partition, Offset: in.Offset, Place: in.Place}).Position()
 }
 
+// Keep has the messages' bytes left as they are for good, for a destination that
+// has given up on a send and cannot tell when its client will stop reading them.
+func (b *Batch) Keep() { b.kept = true }
+
 // Plan returns the plan of the pipeline that made the batch.
 func (b *Batch) Plan() *Plan { return b.worker.Plan }
 
@@ -140,5 +145,5 @@ func (r *results) reset() {
 func (b *Batch) reset() {
 	b.results.reset()
 	clear(b.spans)
-	b.spans = b.spans[:0]
+	b.spans, b.kept = b.spans[:0], false
 }

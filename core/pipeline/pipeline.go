@@ -44,6 +44,9 @@ type Hook struct {
 	// See is given a record once it is decoded, with done at 0, and then each record
 	// that a step passes on, with the number of steps done. Its error makes a bad record.
 	See func(in *Input, done int, a *record.Arena, r *record.Record) error
+	// Glances says that See keeps nothing of a key or value, and puts no part of one in a second place.
+	// The steps after it may then go on editing in place.
+	Glances bool
 	// Tell appends what became of in to the batch's story: its results, or why it is bad.
 	Tell func(story []byte, in *Input, results []record.Message, bad *RecordError) []byte
 }

@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -99,14 +98,18 @@ func (w *worker) goOn(done int, r *record.Record) (err error) {
 }
 
 func (w *worker) see(done int, r *record.Record) (err error) {
-	w.arena.AllowDrafts(false, unchecked.Promise{})
 	if w.ruling.key != nil {
+		w.arena.AllowDrafts(false, unchecked.Promise{})
 		err = w.ruling.key.see(done, r)
 	}
 	for _, hook := range w.hooks {
-		if hook.See != nil && err == nil {
-			err = hook.See(&w.in, done, &w.arena, r)
+		if hook.See == nil || err != nil {
+			continue
 		}
+		if !hook.Glances {
+			w.arena.AllowDrafts(false, unchecked.Promise{})
+		}
+		err = hook.See(&w.in, done, &w.arena, r)
 	}
 	return err
 }
@@ -148,7 +151,10 @@ func (w *worker) begin(ctx context.Context, out *part) {
 
 func (w *worker) run() (err error) {
 	in, r := &w.in, &w.record
-	if err := cmp.Or(in.Unreadable, w.obey()); err != nil {
+	if err = w.obey(); in.Unreadable != nil {
+		err = in.Unreadable
+	}
+	if err != nil {
 		return w.blame(StageRead, "", "", err)
 	}
 	*r = record.Record{}
@@ -164,6 +170,7 @@ func (w *worker) run() (err error) {
 	if r.Value, err = w.decode(&w.value, in.ValueDecoder, in.Value); err != nil {
 		return err
 	}
+	w.arena.StartDraft(r.Value, unchecked.Promise{})
 	return w.goOn(0, r)
 }
 

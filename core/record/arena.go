@@ -22,6 +22,7 @@ type Arena struct {
 	// These outlast Reset too.
 	positions *positions
 	names     map[string]*Name
+	lastName  *Name
 	schemas   map[*Schema]Names
 }
 

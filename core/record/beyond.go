@@ -42,7 +42,7 @@ func (v Value) IsAbsent() bool { return v.meta&flagAbsent != 0 }
 // Conform is [Value.Conforming] in place, for a decoder's own fresh values.
 func (v *Value) Conform(s *Schema) {
 	v.schema = s
-	v.meta |= flagConforms
+	v.meta = v.meta&^flagVerbatim | flagConforms
 }
 
 // Conforms reports whether v is still as [Value.Conforming] left it.

@@ -16,6 +16,13 @@ func (a *Arena) AllowDrafts(allowed bool, _ unchecked.Promise) {
 	}
 }
 
+// StartDraft makes a value that was just decoded the draft, if its fields are the last that the arena handed out.
+func (a *Arena) StartDraft(decoded Value, _ unchecked.Promise) {
+	if fields := decoded.Fields(); a.fields.endsIn(fields) {
+		a.draft.first = &fields[0]
+	}
+}
+
 // Draft returns a copy of fields that may be changed. Where drafts are allowed, consecutive steps share one copy.
 func (a *Arena) Draft(fields []Field, _ unchecked.Promise) []Field {
 	if len(fields) == 0 || &fields[0] == a.draft.first {

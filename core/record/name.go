@@ -48,6 +48,9 @@ func AppendLead(dst []byte, name string, _ unchecked.Promise) []byte {
 
 // Name is [NewName] for text that comes again and again. It returns nil once it has met too many.
 func (a *Arena) Name(text string) *Name {
+	if a.lastName != nil && a.lastName.text == text {
+		return a.lastName
+	}
 	name := a.names[text]
 	if name == nil && len(a.names) < maxNames && len(text) <= longestName {
 		if name = new(NewName(text)); a.names == nil {
@@ -55,6 +58,7 @@ func (a *Arena) Name(text string) *Name {
 		}
 		a.names[name.text] = name
 	}
+	a.lastName = name
 	return name
 }
 
@@ -98,7 +102,7 @@ func (ns Names) Extended(v Value, fields []Field) Value {
 		return extended
 	}
 	for i := 0; unsafe.SliceData(own) != unsafe.SliceData(fields) && i < len(own); i++ {
-		if !isSameText(own[i].Name, fields[i].Name) {
+		if !IsSameText(own[i].Name, fields[i].Name) {
 			return extended
 		}
 	}
@@ -108,7 +112,7 @@ func (ns Names) Extended(v Value, fields []Field) Value {
 func (ns Names) after(s Shape, fields []Field) Shape {
 	done := 0
 	for i := range ns {
-		if done < len(fields) && isSameText(fields[done].Name, ns[i].text) {
+		if done < len(fields) && IsSameText(fields[done].Name, ns[i].text) {
 			s = s.With(&ns[i])
 			done++
 		}
@@ -119,6 +123,7 @@ func (ns Names) after(s Shape, fields []Field) Shape {
 	return s
 }
 
-func isSameText(a, b string) bool {
+// IsSameText reports whether a is b itself, and not merely equal to it.
+func IsSameText(a, b string) bool {
 	return len(a) == len(b) && unsafe.StringData(a) == unsafe.StringData(b)
 }

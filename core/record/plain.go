@@ -10,6 +10,9 @@ import (
 	"github.com/sluice/sluice/core/internal/unchecked"
 )
 
+// eachByte repeats a byte through a word.
+const eachByte = 0x0101010101010101
+
 // IsPlain reports whether v is a string that is known to be valid UTF-8 without
 // quotes, backslashes or control characters, so that an encoder can just copy it.
 func (v Value) IsPlain() bool { return v.meta&flagPlain != 0 }
@@ -31,7 +34,7 @@ func Constant(s string) Value {
 // StringBefore returns the string up to the first end in s, or all of s. It sees
 // whether that is plain ASCII on the way, eight bytes at a time.
 func StringBefore(s string, end byte) Value {
-	const each = 0x0101010101010101
+	const each = eachByte
 	i := 0
 	for ; i+8 <= len(s); i += 8 {
 		w := binary.LittleEndian.Uint64(BytesOf(s)[i:])

@@ -7,6 +7,7 @@ import (
 	"math/big"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"unsafe"
@@ -35,6 +36,27 @@ func TestNumberKinds(t *testing.T) {
 			t.Errorf("%s reads as %d", literal, v.Int())
 		}
 	}
+}
+
+func TestIntegersAgreeWithStrconv(t *testing.T) {
+	literals := rapid.OneOf(
+		rapid.StringMatching(`-?(0|[1-9][0-9]{0,24})(\.[0-9]{1,9})?([eE][-+]?[0-9])?`),
+		rapid.StringMatching(`-?(92233720368547758|184467440737095516)[0-9]{2}`),
+	)
+	rapid.Check(t, func(t *rapid.T) {
+		for _, literal := range rapid.SliceOfN(literals, 50, 50).Draw(t, "literals") {
+			want := record.Decimal(literal)
+			if n, err := strconv.ParseInt(literal, 10, 64); err == nil {
+				want = record.Int64(n)
+			} else if strings.ContainsAny(literal, ".eE") {
+				f, _ := strconv.ParseFloat(literal, 64)
+				want = record.Float64(f)
+			}
+			if got := record.Number(literal); !got.Equal(want) {
+				t.Fatalf("%s reads as the %s %s", literal, got.Kind(), record.AppendText(nil, got))
+			}
+		}
+	})
 }
 
 func TestFloatsPrintAsInJava(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 type Shape uint64
 
 // EmptyShape is that of an object without fields.
-const EmptyShape Shape = 1
+const EmptyShape Shape = 0x9e3779b97f4a7c15
 
 // With returns the shape once a field is added last.
 func (s Shape) With(n *Name) Shape { return s.mix(n.hash) }
@@ -51,23 +51,33 @@ func (v Value) WithShape(s Shape, _ unchecked.Promise) Value {
 }
 
 // positions has where some shapes have some names. A newcomer takes the place of whatever is in its slot.
-type positions [256]struct {
-	key      Shape
+type positions [positionSlots]struct {
+	key      uint64 // a shape and a name's hash, neither of them zero
 	position int
 }
 
+const positionSlots = 1024
+
 // Index is [Value.Index], and remembers the answer for v's shape.
 func (a *Arena) Index(v Value, name *Name) int {
-	key := v.Shape().With(name)
-	if key == 0 {
-		return v.Index(name.text)
+	if key := uint64(v.Shape()) ^ name.hash; a.positions != nil && key != 0 {
+		if slot := &a.positions[key>>1%positionSlots]; slot.key == key {
+			return slot.position
+		}
+	}
+	return a.search(v, name)
+}
+
+func (a *Arena) search(v Value, name *Name) int {
+	position := v.Index(name.text)
+	if v.Shape() == 0 || name.hash == 0 {
+		return position
 	}
 	if a.positions == nil {
 		a.positions = new(positions)
 	}
-	slot := &a.positions[uint8(key)]
-	if slot.key != key {
-		slot.key, slot.position = key, v.Index(name.text)
-	}
-	return slot.position
+	key := uint64(v.Shape()) ^ name.hash
+	slot := &a.positions[key>>1%positionSlots]
+	slot.key, slot.position = key, position
+	return position
 }

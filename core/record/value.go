@@ -44,8 +44,9 @@ const (
 	flagPlain    = 1 << 8 // a string that is valid UTF-8 and needs no escaping in JSON
 	flagLiteral  = 1 << 9 // a number that keeps the text it was read from
 	flagConforms = 1 << 10
+	flagVerbatim = 1 << 11 // see Value.Verbatim
 	flagPadding  = 1 << 12
-	flagAbsent   = 1 << 15 // see Absent
+	flagAbsent   = 1 << 13 // see Absent
 	lengthShift  = 16
 )
 
@@ -95,32 +96,6 @@ func Float32(f float32) Value { return scalar(KindFloat32, math.Float64bits(floa
 // Float64 returns a double-precision number.
 func Float64(f float64) Value { return scalar(KindFloat64, math.Float64bits(f)) }
 
-// Number returns the value of a valid JSON number: an int64, a decimal if the
-// integer is too large for that, or else a float64. It keeps its spelling.
-func Number(literal string) Value {
-	digits := literal
-	if literal[0] == '-' {
-		digits = literal[1:]
-	}
-	v := span(flagLiteral|uint64(KindInt64), unsafe.StringData(literal), len(literal))
-	for i := range len(digits) {
-		digit := digits[i] - '0'
-		if digit > 9 {
-			return span(flagLiteral|uint64(KindFloat64), unsafe.StringData(literal), len(literal))
-		}
-		v.number.bits = v.number.bits*10 + uint64(digit)
-	}
-	if len(digits) > 18 {
-		if _, err := strconv.ParseInt(literal, 10, 64); err != nil {
-			return Decimal(literal)
-		}
-	}
-	if len(digits) < len(literal) {
-		v.number.bits = -v.number.bits
-	}
-	return v
-}
-
 // Decimal returns an exact number, given as digits with an optional minus sign and point.
 func Decimal(text string) Value { return span(uint64(KindDecimal), unsafe.StringData(text), len(text)) }
 
@@ -154,15 +129,14 @@ func (v Value) Schema() *Schema { return v.schema }
 // WithSchema returns v with the schema s, which may be nil.
 func (v Value) WithSchema(s *Schema) Value {
 	v.schema = s
-	v.meta &^= flagConforms
+	v.meta &^= flagConforms | flagVerbatim
 	return v
 }
 
 // Conforming is WithSchema for decoders, which know that s describes v and all
 // that is in it. A [Resolver] then has nothing to work out.
 func (v Value) Conforming(s *Schema) Value {
-	v.schema = s
-	v.meta |= flagConforms
+	v.Conform(s)
 	return v
 }
 

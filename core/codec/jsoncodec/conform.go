@@ -8,13 +8,37 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/sluice/sluice/core/internal/unchecked"
 	"github.com/sluice/sluice/core/record"
 )
 
+// maxStructs bounds the structs that a conformer remembers. Past it, it starts afresh.
+const maxStructs = 4096
+
+// conformer remembers the shape of the payloads that have just a struct's fields, in their order.
+type conformer struct {
+	shapes map[*record.Schema]record.Shape
+}
+
+func (c *conformer) isInOrder(s *record.Schema, payload record.Value) bool {
+	if shape := payload.Shape(); shape != 0 && c.shapes[s] == shape {
+		return true
+	}
+	sameName := func(f record.Field, want record.SchemaField) bool { return f.Name == want.Name }
+	if !slices.EqualFunc(payload.Fields(), s.Fields, sameName) {
+		return false
+	}
+	if c.shapes == nil || len(c.shapes) >= maxStructs {
+		c.shapes = map[*record.Schema]record.Shape{}
+	}
+	c.shapes[s] = payload.Shape()
+	return true
+}
+
 // conform gives a freshly parsed payload the types that its envelope declares.
 // Where Connect would put 0 or null for a value of the wrong type, it fails.
-func conform(a *record.Arena, s *record.Schema, v record.Value, nullsAsDefaults bool) (record.Value, error) {
+func (c *conformer) conform(
+	a *record.Arena, s *record.Schema, v record.Value, nullsAsDefaults bool,
+) (record.Value, error) {
 	if v.IsNull() {
 		if nullsAsDefaults && !s.Default.IsNull() {
 			return s.Default.Conforming(s), nil
@@ -27,20 +51,20 @@ func conform(a *record.Arena, s *record.Schema, v record.Value, nullsAsDefaults 
 	var err error
 	switch kind := v.Kind(); {
 	case s.Kind == record.KindObject && kind == record.KindObject:
-		v, err = conformStruct(a, s, v, nullsAsDefaults)
+		v, err = c.conformStruct(a, s, v, nullsAsDefaults)
 	case s.Kind == record.KindMap && s.Key.Kind == record.KindString && kind == record.KindObject:
 		fields := v.Fields() // nothing else has seen the payload, so it can change in place
 		for i, f := range fields {
-			if fields[i].Value, err = conform(a, s.Elem, f.Value, nullsAsDefaults); err != nil {
+			if fields[i].Value, err = c.conform(a, s.Elem, f.Value, nullsAsDefaults); err != nil {
 				return v, record.InEntry(err)
 			}
 		}
 	case s.Kind == record.KindMap && s.Key.Kind != record.KindString && kind == record.KindArray:
-		v, err = conformPairs(a, s, v.Items(), nullsAsDefaults)
+		v, err = c.conformPairs(a, s, v.Items(), nullsAsDefaults)
 	case s.Kind == record.KindArray && kind == record.KindArray:
 		items := v.Items()
 		for i, item := range items {
-			if items[i], err = conform(a, s.Elem, item, nullsAsDefaults); err != nil {
+			if items[i], err = c.conform(a, s.Elem, item, nullsAsDefaults); err != nil {
 				return v, record.InItem(i, err)
 			}
 		}
@@ -50,39 +74,53 @@ func conform(a *record.Arena, s *record.Schema, v record.Value, nullsAsDefaults 
 	return v.Conforming(s), err
 }
 
-func conformStruct(
+func (c *conformer) conformStruct(
 	a *record.Arena, s *record.Schema, payload record.Value, nullsAsDefaults bool,
+) (_ record.Value, err error) {
+	fields := payload.Fields()
+	if !c.isInOrder(s, payload) {
+		return c.rearrange(a, s, fields, nullsAsDefaults)
+	}
+	for i := range fields {
+		want, v := s.Fields[i].Schema, &fields[i].Value
+		if kind := v.Kind(); kind == want.Kind && kind < record.KindDecimal {
+			v.Conform(want) // as most are, with no call
+		} else if *v, err = c.conform(a, want, *v, nullsAsDefaults); err != nil {
+			return payload, record.InField(fields[i].Name, err)
+		}
+	}
+	return payload, nil
+}
+
+// rearrange is conformStruct for members that are in another order, or are not all there.
+func (c *conformer) rearrange(
+	a *record.Arena, s *record.Schema, given []record.Field, nullsAsDefaults bool,
 ) (record.Value, error) {
-	given, shape := payload.Fields(), payload.Shape()
 	fields, next, used := a.Fields(len(s.Fields)), 0, 0
 	for _, want := range s.Fields {
-		// Payloads follow their schema's order, so the search starts after the last find.
+		// Payloads mostly follow their schema's order, so the search starts after the last find.
 		var found record.Value
-		name, absent := want.Name, true
+		absent := true
 		for range given {
 			f := &given[next]
 			if next++; next == len(given) {
 				next = 0
 			}
 			if f.Name == want.Name {
-				name, found, absent, used = f.Name, f.Value, false, used+1
+				found, absent, used = f.Value, false, used+1
 				break
 			}
-			shape = 0 // the names are not the payload's, in its order
 		}
-		v, err := conform(a, want.Schema, found, nullsAsDefaults || absent && !want.Schema.Optional)
+		v, err := c.conform(a, want.Schema, found, nullsAsDefaults || absent && !want.Schema.Optional)
 		if err != nil {
 			return v, record.InField(want.Name, err)
 		}
-		fields = append(fields, record.Field{Name: name, Value: v})
+		fields = append(fields, record.Field{Name: want.Name, Value: v})
 	}
 	if used < len(given) {
 		return record.Object(fields), refuseSurplus(s, given)
 	}
-	if len(fields) != len(given) {
-		shape = 0
-	}
-	return record.Object(fields).WithShape(shape, unchecked.Promise{}), nil
+	return record.Object(fields), nil
 }
 
 var errSurplus = errors.New("is in the payload but not in its schema, so it would be lost; add it to the schema")
@@ -101,7 +139,7 @@ func refuseSurplus(s *record.Schema, given []record.Field) error {
 	return nil
 }
 
-func conformPairs(
+func (c *conformer) conformPairs(
 	a *record.Arena, s *record.Schema, entries []record.Value, nullsAsDefaults bool,
 ) (record.Value, error) {
 	pairs := a.Values(2 * len(entries))
@@ -110,7 +148,7 @@ func conformPairs(
 			return entry, record.InItem(i, errors.New("must be a [key, value] pair"))
 		}
 		for j, part := range [...]*record.Schema{s.Key, s.Elem} {
-			v, err := conform(a, part, entry.Items()[j], nullsAsDefaults)
+			v, err := c.conform(a, part, entry.Items()[j], nullsAsDefaults)
 			if err != nil {
 				return v, record.InItem(i, err)
 			}

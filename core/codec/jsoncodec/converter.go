@@ -53,6 +53,7 @@ func (c *Schemaless) Decode(_ context.Context, a *record.Arena, _ *record.Meta, 
 	if len(data) == 0 {
 		return record.Value{}, nil
 	}
+	c.parser.KeepsText = true
 	return c.parser.Parse(a, data)
 }
 

@@ -84,7 +84,7 @@ func document(random *rand.Rand, depth int) string {
 	var parts []string
 	switch kind := random.IntN(6); {
 	case depth == 0 || kind == 0:
-		return pick("1", `"a"`, "null", "true", "false", `"\"a\":"`, "-0.5e1", `"é"`)
+		return pick("1", `"a"`, "null", "true", "false", `"\"a\":"`, "-0.5e1", `"é"`, `"\/\n"`, `"\\u"`, `"\u00e9"`)
 	case kind == 1:
 		for range random.IntN(3) {
 			parts = append(parts, document(random, depth-1))
@@ -116,6 +116,33 @@ func TestWhatAParserRemembersChangesNothing(t *testing.T) {
 			valid && got != nil && !reflect.DeepEqual(generic(data), generic(got)) {
 			t.Fatalf("%s gave %s, %v", data, got, err)
 		}
+	}
+}
+
+// Each parser meets a few documents, since one that has seen spaces in its leads keeps no more text.
+func TestKeptTextIsWhatWouldBeWritten(t *testing.T) {
+	random, a, kept := rand.New(rand.NewPCG(3, 4)), new(record.Arena), 0
+	for range 2000 {
+		keeping := jsoncodec.Parser{KeepsText: true}
+		for range 8 {
+			a.Reset()
+			text := document(random, 3)
+			if random.IntN(4) > 0 {
+				text = strings.Join(strings.Fields(text), "")
+			}
+			v, err := keeping.Parse(a, []byte(text))
+			plain, _ := new(jsoncodec.Parser).Parse(a, []byte(text))
+			got, _ := jsoncodec.Append(nil, v)
+			if want, _ := jsoncodec.Append(nil, plain); err != nil || !bytes.Equal(got, want) || !v.Equal(plain) {
+				t.Fatalf("%s gave %s, %v; want %s", text, got, err, want)
+			}
+			if v.Kind() == record.KindObject && v.Verbatim() != "" {
+				kept++
+			}
+		}
+	}
+	if kept < 500 {
+		t.Errorf("only %d objects kept their text", kept)
 	}
 }
 
@@ -205,7 +232,7 @@ func FuzzAgainstEncodingJSON(f *testing.F) {
 		f.Add([]byte(seed), []byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, before, data []byte) {
-		var p jsoncodec.Parser
+		p := jsoncodec.Parser{KeepsText: true}
 		_, _ = p.Parse(new(record.Arena), before) // what it remembers must not matter
 		v, err := p.Parse(new(record.Arena), data)
 		if valid := json.Valid(data) && utf8.Valid(data); valid != (err == nil) && len(data) < 2*record.MaxDepth {
@@ -218,6 +245,10 @@ func FuzzAgainstEncodingJSON(f *testing.F) {
 		out, err := jsoncodec.Append(nil, v)
 		if err != nil || !reflect.DeepEqual(generic(data), generic(out)) {
 			t.Fatalf("got %s, %v", out, err)
+		}
+		v, _ = new(jsoncodec.Parser).Parse(new(record.Arena), data)
+		if rewritten, _ := jsoncodec.Append(nil, v); !bytes.Equal(out, rewritten) {
+			t.Fatalf("got %s from the kept text, and else %s", out, rewritten)
 		}
 	})
 }

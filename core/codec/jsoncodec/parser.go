@@ -33,13 +33,18 @@ const manyValues = 1 << 15
 //
 // The zero Parser is ready; it is not safe for concurrent use.
 type Parser struct {
-	tokens jx.Decoder
+	// KeepsText has objects and arrays keep their text, as [record.Value.Verbatim] gives it.
+	// It is not for a caller that changes them in place.
+	KeepsText bool
+
 	arena  *record.Arena
 	data   []byte
 	at     int
 	values int // read so far
 	// escaped is where the next string with a backslash opens, or the end. Those before it need no copy.
 	escaped int
+	// odd is just past the last byte that a writer would not give back as it is, such as a space.
+	odd int
 	// err is the first failure. The parser then stands at the end, where every loop stops.
 	err error
 
@@ -65,7 +70,7 @@ func (p *Parser) Parse(a *record.Arena, data []byte) (record.Value, error) {
 }
 
 func (p *Parser) open(a *record.Arena, data []byte) {
-	p.arena, p.data, p.at, p.values, p.err = a, data, 0, 1, nil
+	p.arena, p.data, p.at, p.values, p.odd, p.err = a, data, 0, 1, 0, nil
 	p.fields, p.items = p.fields[:0], p.items[:0]
 	p.members.begin()
 	if p.findEscaped(); !utf8.Valid(data) {
@@ -86,6 +91,7 @@ func (p *Parser) peek() byte {
 		if c := p.data[p.at]; c > ' ' || c != ' ' && c != '\n' && c != '\t' && c != '\r' {
 			return c
 		}
+		p.odd = p.at + 1
 	}
 	return 0
 }
@@ -134,20 +140,20 @@ func (p *Parser) count() {
 
 // word reads a number, true, false or null.
 func (p *Parser) word(first byte) record.Value {
-	p.tokens.ResetBytes(p.data[p.at:])
+	tokens := jx.DecodeBytes(p.data[p.at:])
 	switch first {
 	case 'n':
-		if p.tokens.Null() == nil {
+		if tokens.Null() == nil {
 			p.at += len("null")
 			return record.Value{}
 		}
 	case 't', 'f':
-		if truth, err := p.tokens.Bool(); err == nil {
+		if truth, err := tokens.Bool(); err == nil {
 			p.at += len(strconv.FormatBool(truth))
 			return record.Bool(truth)
 		}
 	default:
-		if token, err := p.tokens.Raw(); err == nil {
+		if token, err := tokens.Raw(); err == nil {
 			p.at += len(token)
 			return record.Number(record.TextOf(token))
 		}
@@ -159,8 +165,7 @@ func (p *Parser) text() record.Value {
 	if p.at >= p.escaped {
 		return p.escapedText()
 	}
-	p.tokens.ResetBytes(p.data[p.at:])
-	text, err := p.tokens.StrBytes()
+	text, err := jx.DecodeBytes(p.data[p.at:]).StrBytes()
 	if err != nil {
 		return p.fail(errSyntax)
 	}
@@ -169,15 +174,15 @@ func (p *Parser) text() record.Value {
 }
 
 func (p *Parser) escapedText() record.Value {
-	p.tokens.ResetBytes(p.data[p.at:])
-	token, err := p.tokens.Raw()
+	token, err := jx.DecodeBytes(p.data[p.at:]).Raw()
 	if err != nil {
 		return p.fail(errSyntax)
 	}
-	p.at += len(token)
+	if p.at += len(token); p.KeepsText && !isEscapedAsWritten(token) {
+		p.odd = p.at
+	}
 	p.findEscaped()
-	p.tokens.ResetBytes(token)
-	text, err := p.tokens.StrAppend(p.arena.Bytes(len(token)))
+	text, err := jx.DecodeBytes(token).StrAppend(p.arena.Bytes(len(token)))
 	if err != nil {
 		return p.fail(errSyntax)
 	}
@@ -186,81 +191,59 @@ func (p *Parser) escapedText() record.Value {
 
 func (p *Parser) object(in *member, depth int) record.Value {
 	p.members.objects++
-	start, number, mayRepeat := len(p.fields), p.members.objects, false
+	opening, start, number, mayRepeat := p.at, len(p.fields), p.members.objects, false
 	shape := record.EmptyShape
-	for m, name := p.lead(in, &in.first); m != nil; m, name = p.lead(in, &m.next) {
+	for expected := &in.first; ; {
+		// The usual lead and the usual value are read here, since calls are much of a member's cost.
+		m, name := expected.to, ""
+		if p.follows(expected) {
+			p.at, expected.misses, name = p.at+len(expected.text), 0, m.name.String()
+		} else if m, name = p.otherLead(in, expected); m == nil {
+			break
+		}
 		mayRepeat, m.object = mayRepeat || m.object >= number, number
-		shape = shape.With(&m.name)
+		shape, expected = shape.With(&m.name), &m.next
 		p.count()
 		var v record.Value
-		if p.at < len(p.data) && p.data[p.at] == '"' { // the commonest value, with one call less
-			v = p.text()
-		} else {
+		if at := p.at; at >= p.escaped || p.data[at] != '"' {
 			v = p.value(m, depth)
+		} else if text, err := jx.DecodeBytes(p.data[at:]).StrBytes(); err == nil {
+			v, p.at = record.PlainString(record.TextOf(text), unchecked.Promise{}), at+len(text)+len(`""`)
+		} else {
+			p.fail(errSyntax)
 		}
-		if len(p.fields) == cap(p.fields) {
+		n := len(p.fields)
+		if n == cap(p.fields) {
 			p.fields = doubled(p.fields)
 		}
-		p.fields = p.fields[:len(p.fields)+1]
-		f := &p.fields[len(p.fields)-1] // filled in place, which spares a copy
+		p.fields = p.fields[:n+1]
+		f := &p.fields[n] // filled in place, which spares a copy
 		f.Name, f.Value = name, v
 	}
 	fields := p.fields[start:]
-	if p.fields = p.fields[:start]; isLarge(len(fields), start) {
-		p.fields = doubled(p.fields)
-	} else {
-		fields = p.arena.CloneFields(fields, 0)
-	}
+	p.fields = p.fields[:start]
 	if mayRepeat && p.arena.Repeated(fields) >= 0 {
-		return record.Object(lastOfEachName(fields))
+		fields, shape, p.odd = lastOfEachName(fields), 0, p.at
 	}
-	return record.Object(fields).WithShape(shape, unchecked.Promise{})
+	var object record.Value
+	switch {
+	case isLarge(len(fields), start):
+		object, p.fields = record.Object(fields), doubled(p.fields)
+	case len(fields) > 0 && p.isVerbatimFrom(opening):
+		object = p.arena.VerbatimObject(fields, record.TextOf(p.data[opening:p.at]), unchecked.Promise{})
+	default:
+		object = record.Object(p.arena.CloneFields(fields, 0))
+	}
+	return object.WithShape(shape, unchecked.Promise{})
 }
 
-// lead starts the first or the next member of an object in the given one. At the object's end, it returns nil.
-func (p *Parser) lead(in *member, expected *lead) (_ *member, name string) {
-	at, length := p.at, len(expected.text)
-	var matches bool
-	if length <= headBytes && at+headBytes <= len(p.data) {
-		matches = expected.isHeadOf((*[headBytes]byte)(p.data[at : at+headBytes]))
-	} else {
-		matches = bytes.HasPrefix(p.data[at:], expected.text)
-	}
-	switch {
-	case matches && expected.to != nil:
-		p.at, expected.misses = at+length, 0
-		return expected.to, expected.to.name.String()
-	case at < len(p.data) && p.data[at] == '}' && expected != &in.first:
-		p.at++
-		return nil, ""
-	}
-	return p.newLead(in, expected)
-}
-
-func (p *Parser) newLead(in *member, expected *lead) (_ *member, name string) {
-	start, first := p.at, expected == &in.first
-	switch {
-	case first && !p.take('{'):
-	case p.take('}'):
-		return nil, ""
-	case (first || p.take(',')) && p.peek() == '"':
-		v := p.text()
-		if !p.take(':') {
-			break
-		}
-		if p.peek(); v.IsPlain() {
-			if m := p.members.learn(in, expected, p.data[start:p.at], v.Text()); m != nil {
-				return m, m.name.String()
-			}
-		}
-		return p.members.strange(), v.Text()
-	}
-	p.fail(errSyntax)
-	return nil, ""
+// isVerbatimFrom reports whether what has been read since opening is to be written as it is.
+func (p *Parser) isVerbatimFrom(opening int) bool {
+	return p.KeepsText && p.odd <= opening && !p.members.spaced
 }
 
 func (p *Parser) array(in *member, depth int) record.Value {
-	start := len(p.items)
+	opening, start := p.at, len(p.items)
 	for first := true; p.item(first); first = false {
 		p.count()
 		v := p.value(in, depth)
@@ -270,12 +253,14 @@ func (p *Parser) array(in *member, depth int) record.Value {
 		p.items = append(p.items, v)
 	}
 	items := p.items[start:]
-	if p.items = p.items[:start]; isLarge(len(items), start) {
+	switch p.items = p.items[:start]; {
+	case isLarge(len(items), start):
 		p.items = doubled(p.items)
-	} else {
-		items = append(p.arena.Values(len(items)), items...)
+		return record.Array(items)
+	case len(items) > 0 && p.isVerbatimFrom(opening):
+		return p.arena.VerbatimArray(items, record.TextOf(p.data[opening:p.at]), unchecked.Promise{})
 	}
-	return record.Array(items)
+	return record.Array(append(p.arena.Values(len(items)), items...))
 }
 
 // isLarge reports whether a container should keep the stack that it was gathered on. A copy

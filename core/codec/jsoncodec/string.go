@@ -1,6 +1,7 @@
 package jsoncodec
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -30,6 +31,20 @@ var escapes = func() (table [128]uint64) {
 	}
 	return table
 }()
+
+// isEscapedAsWritten reports whether a valid JSON string has only escapes that [AppendString] would give it.
+func isEscapedAsWritten(token []byte) bool {
+	for {
+		i := bytes.IndexByte(token, '\\')
+		if i < 0 {
+			return true
+		}
+		if c := token[i+1]; c == 'u' || c == '/' || c == 'b' || c == 'f' {
+			return false
+		}
+		token = token[i+2:]
+	}
+}
 
 // AppendString appends s, which should be UTF-8, as a JSON string. Unlike jx's
 // Writer, it does not allocate for each escape.
@@ -68,6 +83,17 @@ func appendText(dst []byte, s string) ([]byte, error) {
 		return dst, errInvalidText
 	}
 	return dst, nil
+}
+
+// PlainLength returns how many bytes of a string's content can be passed over, since they are no quote,
+// backslash or control character. It reads whole words, so it may leave up to seven that could.
+func PlainLength(text []byte) (n int) {
+	for ; n+8 <= len(text); n += 8 {
+		if stops := reserved(binary.LittleEndian.Uint64(text[n : n+8])); stops != 0 {
+			return n + bits.TrailingZeros64(stops)/8
+		}
+	}
+	return n
 }
 
 // lastWord returns what s has from i on, which is less than a word, and then zeros.

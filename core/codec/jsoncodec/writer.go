@@ -34,8 +34,8 @@ type writer struct {
 func Append(dst []byte, v record.Value) ([]byte, error) { return new(writer).value(dst, v) }
 
 func (w *writer) value(dst []byte, v record.Value) ([]byte, error) {
-	if literal := v.Literal(); literal != "" {
-		return append(dst, literal...), nil
+	if text := v.Verbatim(); text != "" {
+		return append(dst, text...), nil
 	}
 	switch v.Kind() {
 	case record.KindString:
@@ -127,8 +127,8 @@ func (w *writer) object(dst []byte, v record.Value) (_ []byte, err error) {
 		// The commonest values take no call.
 		if f.Value.IsPlain() {
 			dst = append(append(append(dst, '"'), f.Value.Text()...), '"')
-		} else if literal := f.Value.Literal(); literal != "" {
-			dst = append(dst, literal...)
+		} else if text := f.Value.Verbatim(); text != "" {
+			dst = append(dst, text...)
 		} else if dst, err = w.value(dst, f.Value); err != nil {
 			return nil, record.InMember(v, f.Name, err)
 		}

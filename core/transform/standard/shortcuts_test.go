@@ -84,6 +84,8 @@ func (d dice) step() string {
 		"type=org.apache.kafka.connect.transforms.MaskField$Key | on.missing=ignore | fields="+name,
 		"HoistField | field=user", "ExtractField | field=user", "ValueToKey | fields=user", "Flatten",
 		"Explode | field=list", "type=test.Twice", "type=test.Share$Value",
+		"Compute | fields=copy | fields.copy=value."+d.pick("user", "list", "a"),
+		"Compute | fields=user | fields.user=[value.user, value.user]",
 	)
 	if d.IntN(8) == 0 {
 		step += " | predicate=p | negate=true"
@@ -92,7 +94,10 @@ func (d dice) step() string {
 }
 
 func (d dice) object(depth int) string {
-	names, space := slices.Clone(fewNames[:6]), d.pick("", "", "", " ")
+	names, space := slices.Clone(fewNames[:6]), ""
+	if d.IntN(60) == 0 { // seldom, as a parser that expects spaces keeps no text
+		space = " "
+	}
 	switch d.IntN(8) {
 	case 0:
 		d.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
@@ -103,7 +108,7 @@ func (d dice) object(depth int) string {
 	}
 	members := make([]string, len(names))
 	for i, name := range names {
-		value := d.pick("1", "20", "300", "4000", "50000", `"6"`, `"7"`, "null")
+		value := d.pick("1", "20", "300", "4000", "50000", `"6"`, `"7"`, "null", `"\"8\/"`)
 		switch {
 		case name == "user" && depth > 0:
 			value = d.object(depth - 1)
@@ -115,7 +120,7 @@ func (d dice) object(depth int) string {
 	return "{" + strings.Join(members, ","+space) + "}"
 }
 
-// Leads, shapes and drafts only save time: a pipeline gives the same without them.
+// Leads, shapes, drafts and kept text only save time: a pipeline gives the same without them.
 func TestShortCutsChangeNothing(t *testing.T) {
 	record.Poison(t)
 	options := pipeline.Options{
@@ -150,8 +155,14 @@ func TestShortCutsChangeNothing(t *testing.T) {
 		})
 		watched, _ := pipeline.New(config.FromMap(properties), options)
 		watched.Watch(keeper)
+		if seed%2 == 0 {
+			quick.Watch(glancer)
+		}
 		for range 25 {
 			in := inputOf(d.object(1))
+			if d.IntN(8) == 0 {
+				in.Origin = &pipeline.Origin{Rule: pipeline.Rule{KeyField: d.pick("a", "email")}}
+			}
 			got, gotWatched := outcome(t, quick, in), outcome(t, watched, in)
 			in.ValueDecoder = new(jsoncodec.Schemaless) // which expects nothing
 			if want := outcome(t, slow, in); got != want || gotWatched != want {
@@ -165,6 +176,11 @@ func TestShortCutsChangeNothing(t *testing.T) {
 	if passed < 5*chains {
 		t.Errorf("only %d records passed their chains", passed)
 	}
+}
+
+func glancer() pipeline.Hook {
+	see := func(*pipeline.Input, int, *record.Arena, *record.Record) error { return nil }
+	return pipeline.Hook{See: see, Glances: true}
 }
 
 // keeper is a hook that holds what it saw before a step against what that is after it.

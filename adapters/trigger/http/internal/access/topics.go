@@ -48,7 +48,9 @@ var ErrRoutedToClosed = errors.New("its content routes it to a topic that is not
 // a transform that reads it from the record. The topics that routers make from the
 // name alone are the config's choice, and need no listing.
 func (r *Rules) Guard(p *pipeline.Pipeline) {
-	p.Watch(func() pipeline.Hook { return pipeline.Hook{See: (&gate{rules: r, steps: p.Steps}).see} })
+	p.Watch(func() pipeline.Hook {
+		return pipeline.Hook{See: (&gate{rules: r, steps: p.Steps}).see, Glances: true}
+	})
 }
 
 type gate struct {

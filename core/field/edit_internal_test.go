@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/sluice/sluice/core/record"
@@ -43,7 +44,8 @@ func TestAFlatEditIsAWalk(t *testing.T) {
 			}
 		}
 		v := names.Object(fields)
-		if s.findFlat(a, v, new([maxFlat]hit)) != nil {
+		lacks := func(p Path) bool { inner, _ := p.Get(v); return inner.IsNull() }
+		if !slices.ContainsFunc(s.paths, lacks) {
 			flat++
 		}
 		got, found, err := s.Edit(a, v, visit)
