@@ -15,7 +15,7 @@ var ErrNoIPv6 = errors.New("the database has no IPv6 data")
 
 // A Reader looks up a fixed set of fields without allocating. It is for one goroutine at a time.
 //
-// The rows that it returns, their texts included, are overwritten by its next call. They never
+// The rows that it returns, their texts included, may be overwritten by its next call. They never
 // point into the file, and their texts are valid UTF-8.
 type Reader struct {
 	db          *DB
@@ -23,6 +23,7 @@ type Reader struct {
 	coordinates bool
 	row         Row
 	buffer      []byte
+	countries   *countries // nil unless the country is all that is read
 }
 
 // NewReader returns a reader of the country code and those of fields that the database has.
@@ -33,6 +34,9 @@ func (db *DB) NewReader(fields Fields) *Reader {
 		r.texts = append(r.texts, f)
 	}
 	r.buffer = make([]byte, len(r.texts)*(MaxTextSize+1))
+	if fields&^Country == 0 {
+		r.countries = new(countries)
+	}
 	return r
 }
 
@@ -45,6 +49,9 @@ func (r *Reader) Lookup(addr netip.Addr) (*Row, error) {
 	if addr = Unwrap(addr); addr.Is4() {
 		b := addr.As4()
 		k.low = uint64(binary.BigEndian.Uint32(b[:]))
+		if row := r.countries.of(k); row != nil {
+			return row, nil
+		}
 	} else {
 		if !r.db.HasIPv6() {
 			return nil, ErrNoIPv6
@@ -61,7 +68,11 @@ func (r *Reader) Lookup(addr netip.Addr) (*Row, error) {
 func (r *Reader) find(t *table, k key) (err error) {
 	defer catchFault(trapFaults(), &err)
 	row, ok := t.find(k)
-	return r.db.verdict(ok && r.decode(t, row))
+	filled := ok && r.countries != nil && t.fillsBlock(row, k)
+	if err = r.db.verdict(ok && r.decode(t, row)); err == nil && filled {
+		r.countries.remember(k, &r.row)
+	}
+	return err
 }
 
 // shortText is the size up to which texts are copied with whatever follows them. A copy of fixed

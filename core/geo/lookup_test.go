@@ -135,6 +135,35 @@ func TestEveryTypeAgreesWithTheVendor(t *testing.T) {
 	}
 }
 
+func TestRememberedCountriesAreThoseOfTheFile(t *testing.T) {
+	db := open(t, synthesize(t, 3, 2<<20))
+	remembering, searching, hits := db.NewReader(geo.Country), db.NewReader(geo.AllFields), 0
+	compare := func(addr netip.Addr) {
+		got, err := remembering.Lookup(addr)
+		want, wantErr := searching.Lookup(addr)
+		if check(t, errors.Join(err, wantErr)); !got.Equal(want, geo.Country) {
+			t.Fatalf("%s is in %q, want %q", addr, got.Text[geo.CountryName], want.Text[geo.CountryName])
+		}
+		if got.Serial != 0 {
+			hits++
+		}
+	}
+	// A block that is wrongly taken for one range shows at the ends of the others in it.
+	for range 2 {
+		check(t, db.NewReader(0).Walk(true, func(r geo.Range) error {
+			compare(r.First)
+			compare(r.Last)
+			return nil
+		}))
+		for block := range 1 << 16 {
+			compare(netip.AddrFrom4([4]byte{byte(block >> 8), byte(block), 128, 1}))
+		}
+	}
+	if hits < 1000 {
+		t.Errorf("only %d answers were remembered", hits)
+	}
+}
+
 func TestDB26From2024LacksTheLastThreeFields(t *testing.T) {
 	row := geo.UnknownRow()
 	row.Text[geo.AS] = "Example AS"

@@ -16,6 +16,8 @@ type Texts [NumFields]string
 type Row struct {
 	Text                Texts
 	Latitude, Longitude float32
+	// Serial, unless it is zero, numbers a row that its finder keeps, and so never overwrites.
+	Serial uint8
 }
 
 // UnknownRow returns a row that knows nothing.

@@ -3,6 +3,7 @@ package geolocation
 import (
 	"cmp"
 	"errors"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +23,14 @@ type Locator struct {
 	finder geo.Finder
 	// isBIN says that unknowns are spelt as IP2Location's transform does, and not as nulls.
 	isBIN bool
+	// ready has the fields for the rows that the finder keeps, by their serials.
+	ready *[math.MaxUint8 + 1]readyRow
+}
+
+type readyRow struct {
+	row        *geo.Row
+	withSchema bool
+	fields     []record.Field
 }
 
 // NewLocator returns a locator of the named fields, or of all that db has if there are no names.
@@ -66,6 +75,27 @@ func (l *Locator) Append(
 	if err != nil {
 		return nil, false, record.Outage(err)
 	}
+	if row != nil && row.Serial != 0 {
+		return append(dst, l.fieldsOfKept(a, row, withSchema)...), row.Found(), nil
+	}
+	return l.appendRow(a, dst, row, problem, withSchema), row != nil && row.Found(), nil
+}
+
+func (l *Locator) fieldsOfKept(a *record.Arena, row *geo.Row, withSchema bool) []record.Field {
+	if l.ready == nil {
+		l.ready = new([math.MaxUint8 + 1]readyRow)
+	}
+	ready := &l.ready[row.Serial]
+	if ready.row != row || ready.withSchema != withSchema {
+		*ready = readyRow{row, withSchema, l.appendRow(a, nil, row, "", withSchema)}
+	}
+	return ready.fields
+}
+
+// appendRow is [Locator.Append] for a row, or else for the problem that there is none.
+func (l *Locator) appendRow(
+	a *record.Arena, dst []record.Field, row *geo.Row, problem string, withSchema bool,
+) []record.Field {
 	for i, member := range l.schema.Fields {
 		var v record.Value
 		switch isError := i == len(l.fields); {
@@ -81,7 +111,7 @@ func (l *Locator) Append(
 		}
 		dst = append(dst, record.Field{Name: l.names[i].String(), Value: v})
 	}
-	return dst, row != nil && row.Found(), nil
+	return dst
 }
 
 // makes reports whether name is that of a field that the locator can add.
@@ -94,13 +124,14 @@ func (l *Locator) makes(name string) bool {
 func (l *Locator) lookUp(a *record.Arena, address record.Value) (row *geo.Row, problem string, err error) {
 	text, isText := textOf(a, address)
 	addr, err := geo.ParseAddress(text)
-	if isText && errors.Is(err, geo.ErrBlankAddress) {
-		return nil, "IP address cannot be blank.", nil
-	} else if err != nil {
+	if err != nil {
+		if isText && errors.Is(err, geo.ErrBlankAddress) {
+			return nil, "IP address cannot be blank.", nil
+		}
 		return nil, "Invalid IP address.", nil //nolint:nilerr // the vendor's transform reports it in a field
 	}
 	switch row, err = l.finder.Lookup(addr); {
-	case !errors.Is(err, geo.ErrNoIPv6):
+	case err == nil || !errors.Is(err, geo.ErrNoIPv6):
 		return row, "", err
 	case l.isBIN:
 		return nil, "This BIN does not contain IPv6 data.", nil
@@ -133,6 +164,8 @@ func (l *Locator) valueOf(a *record.Arena, row *geo.Row, f geo.Field) record.Val
 	case f == geo.AccuracyRadius:
 		kilometres, _ := strconv.ParseInt(text, 10, 32)
 		return record.Int(record.KindInt32, kilometres)
+	case row.Serial != 0:
+		return record.Constant(text)
 	default:
 		return record.String(record.TextOf(append(a.Bytes(len(text)), text...)))
 	}
