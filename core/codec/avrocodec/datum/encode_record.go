@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/segmentio/asm/utf8"
+
 	"github.com/sluice/sluice/core/codec/avrocodec/avsc"
 	"github.com/sluice/sluice/core/codec/internal/fit"
 	"github.com/sluice/sluice/core/record"
@@ -143,9 +145,9 @@ func (e *Encoder) field(dst []byte, f *avsc.Field, v record.Value) ([]byte, erro
 	}
 	switch kind := v.Kind(); {
 	case t.Meaning != avsc.Plain:
-	case t.Kind == avsc.Double && kind == record.KindFloat64 && v.Literal() == "":
+	case t.Kind == avsc.Double && kind == record.KindFloat64 && fit.IsSurelyExact(v):
 		return binary.LittleEndian.AppendUint64(out, math.Float64bits(v.Float())), nil
-	case t.Kind == avsc.String && v.IsPlain():
+	case t.Kind == avsc.String && (v.IsPlain() || kind == record.KindString && utf8.Valid(v.Bytes())):
 		return appendSized(out, v.Text()), nil
 	case t.Kind == avsc.Long && kind.IsInt(), t.Kind == avsc.Int && kind.IsInt() && record.KindInt32.Holds(v.Int()):
 		return binary.AppendVarint(out, v.Int()), nil

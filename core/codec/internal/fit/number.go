@@ -147,6 +147,17 @@ func Real(v record.Value, bits int) (float64, error) {
 	return f, err
 }
 
+// IsSurelyExact is a quick test that [Real] takes a float64 for 64 bits: any text of it is short, with no exponent.
+func IsSurelyExact(v record.Value) bool {
+	text := v.Literal()
+	for i := range len(text) {
+		if text[i] > '9' {
+			return false
+		}
+	}
+	return len(text) <= 15
+}
+
 // IsSpecial reports whether text is how JSON spells a float that is no number.
 func IsSpecial(text string) bool { return text == "NaN" || text == "Infinity" || text == "-Infinity" }
 
