@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -81,6 +82,9 @@ func (s *Setup) withSecret(ctx context.Context, sources []config.Source, arn str
 
 // namedConnection returns the path of the connection called name in the user's config directory.
 func namedConnection(name string) (string, error) {
+	if _, _, err := net.SplitHostPort(name); err == nil {
+		return "", config.Invalid(name, "no such file; to name a broker, give bootstrap.servers="+name)
+	}
 	base, err := os.UserConfigDir()
 	if err != nil {
 		return "", config.Invalid(name, "no such file")

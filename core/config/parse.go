@@ -72,9 +72,9 @@ func parseProperties(data []byte) (map[string]string, error) {
 	}
 	if at := buriedTransform.FindIndex(data); at != nil && !hasTransforms {
 		return nil, fmt.Errorf("line %d has a transform's setting after other text, where it would do nothing; "+
-			"start a line with each setting", 1+bytes.Count(data[:at[0]], []byte("\n")))
+			"start a line with each setting", lineAt(data, at[0]))
 	}
-	return values, nil
+	return values, refuseSecondList(data, listInProperties)
 }
 
 // invisible is what comes along with a line that is copied from a web page, or from the top of another file.
@@ -87,8 +87,7 @@ func parseJSON(data []byte) (map[string]string, error) {
 	var top map[string]json.RawMessage
 	if err := json.Unmarshal(data, &top); err != nil {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			line := 1 + bytes.Count(data[:syntax.Offset], []byte("\n"))
-			return nil, fmt.Errorf("line %d is not valid JSON: %w", line, err)
+			return nil, fmt.Errorf("line %d is not valid JSON: %w", lineAt(data, int(syntax.Offset)), err)
 		}
 		return nil, errors.New("must be one JSON object, with one connector's config")
 	}
@@ -121,5 +120,5 @@ func parseJSON(data []byte) (map[string]string, error) {
 			values[name] = string(raw)
 		}
 	}
-	return values, nil
+	return values, refuseSecondList(data, listInJSON)
 }

@@ -33,6 +33,21 @@ func TestTextThatWouldLoseItsTransformsIsRefused(t *testing.T) {
 	}
 }
 
+func TestASecondListOfFieldsDoesNotUndoTheFirst(t *testing.T) {
+	for text, want := range map[string]string{
+		"transforms.m.fields=email\r\n\r\n transforms.m.fields : ssn":              "line 3 sets transforms.m.fields a second",
+		"transforms.m.exclude=a,\\\n b\ntransforms.m.exclude=a,\\\n c":             "line 3 sets transforms.m.exclude",
+		`{"config":{"transforms.m.fields":"email","transforms.m.fields":["ssn"]}}`: "line 1 sets",
+		"transforms.m.fields=email\ntransforms.m.fields = email ":                  "<nil>",
+		"#transforms.m.fields=email\ntransforms.m.fields=ssn":                      "<nil>",
+		"transforms.m.fields=a\ntransforms.n.fields=b\ntransforms.m.fields.a=1":    "<nil>",
+	} {
+		if _, err := Parse([]byte(text)); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%q: got %v", text, err)
+		}
+	}
+}
+
 func TestInvisibleCharactersAreNoPartOfAName(t *testing.T) {
 	got, err := Parse([]byte("a=0\n\u00a0\u00a0a=1\n\ufeffb=2\n\u200bc\u00a0=\u00a0"))
 	if want := map[string]string{"a": "1", "b": "2", "c": "\u00a0"}; err != nil || !maps.Equal(got, want) {

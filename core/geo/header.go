@@ -101,7 +101,7 @@ func readHeader(file []byte) (Header, error) {
 	}
 	switch {
 	case h.Type < 1 || h.Type > MaxType || h.Product > productIP2Proxy:
-		return h, errors.New("it is not an IP2Location BIN file; download the BIN edition, not the CSV or MMDB one")
+		return h, errors.New("it is not an IP2Location BIN file; download the BIN edition, not the CSV one")
 	case h.Product == productIP2Proxy:
 		return h, errIP2Proxy
 	case int(h.Columns) != h.ColumnFields().Len():

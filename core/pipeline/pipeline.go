@@ -37,6 +37,7 @@ type Pipeline struct {
 	readsKey bool
 	hooks    []func() Hook
 	runs     Spares[run]
+	early    earlySightings
 }
 
 // Hook follows the records of one worker. Either function may be nil.

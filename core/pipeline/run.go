@@ -37,7 +37,8 @@ type Job struct {
 	// Survives, if set, picks failures that do not end the run, though the config does
 	// not tolerate them. They are only noted in [Batch.Outcomes].
 	Survives func(error) bool
-	// Whole, if set, names the file or run that the job is all of. Masks that match nothing in it are logged.
+	// Whole, if set, names the file or run that the job is all of. Masks that match nothing in it
+	// are logged. Without it, they are judged once, by the pipeline's first jobs together.
 	Whole string
 }
 
@@ -57,9 +58,7 @@ func (p *Pipeline) Run(ctx context.Context, job Job) error {
 	r.running.Wait()
 	r.stopReading()
 
-	if job.Whole != "" {
-		p.warnUnmatched(job.Whole, r.seen)
-	}
+	p.warnUnmatched(job.Whole, r.seen)
 	err, swollen := r.err, r.swollen
 	r.discard()
 	if !swollen { // the memory of a rare large job is given back

@@ -235,7 +235,7 @@ func (w *worker) emit(r *record.Record) (err error) {
 		return err
 	}
 	if m.Value != nil {
-		w.out.seen.add(sightings{true, r.Hidden})
+		w.out.seen.add(sightings{1, r.Hidden})
 	} else if r.NoTombstone {
 		return w.blame(converterStage(record.ValueSide), w.value.Writer.Property, w.value.Writer.Class, errTombstone)
 	}

@@ -33,6 +33,7 @@ func TestAnEmptyPipelineIsNotTakenInSilence(t *testing.T) {
 		c.want(2, problem, record, "write", "out", "-p", worker, "-p", cut)
 		c.want(2, problem, record, "write", "out", "-p", cut)
 		c.want(2, problem, "", "load", "s3://drop/", "-p", cut, "-p", "topic=out")
+		c.want(2, problem, "", "serve", "--listen", "127.0.0.1:0", "-p", cut, "-p", "topic=out")
 		c.want(2, problem, "", "redrive", "dead", "-p", cut, "-p", "name=old")
 	}
 	if c.TopicInfo("out") != nil {
@@ -64,6 +65,7 @@ func TestAMistypedCommandLineShowsTheWay(t *testing.T) {
 		{[]string{"check", file}, "For example: sluice check -p pipeline.properties\nSee sluice check --help."},
 		{[]string{"run", "-p", file}, "For example: sluice run "},
 		{[]string{"geo", "8.8.8.8"}, "For example: sluice geo --db"},
+		{[]string{"read", "t", "-c", "localhost:9092"}, "give bootstrap.servers=localhost:9092"},
 		{[]string{"deploy"}, "See sluice --help"},
 		{[]string{"dev", file}, "name a config with -p FILE"},
 		{[]string{"invoke", "kafka", file}, "input with -e FILE"},

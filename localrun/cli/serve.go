@@ -39,7 +39,7 @@ func (c *serveCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return misuse{fmt.Errorf("--listen takes HOST:PORT, such as 127.0.0.1:8082: %w", err)}
 	}
-	setup, err := c.load(ctx, a)
+	setup, err := c.loadStrictly(ctx, a)
 	if err != nil {
 		return err
 	}

@@ -319,6 +319,14 @@ func TestAMaskThatMatchedNothingSaysSo(t *testing.T) {
 	if got := run(); got != "" {
 		t.Errorf("there were no records, and it says %s", got)
 	}
+	for range 2500 { // as a function's invocations, which have no end
+		if _, err := p.Process(t.Context(), inputOf(`{"email":"a","card":1}`)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got := log.String(); strings.Count(got, "t0 matched nothing in the first records") != 1 {
+		t.Errorf("got %s", got)
+	}
 }
 
 func TestAMapsKeysStayOutOfErrors(t *testing.T) {

@@ -69,7 +69,7 @@ func (j *Read) Run(ctx context.Context, reader *kafka.Reader) (err error) {
 	if j.pipeline != nil {
 		from := &pipeline.Messages{Read: j.next,
 			NewAdapter: func() func(*pipeline.Input) error { return j.adapter(ctx) }}
-		return j.pipeline.Run(ctx, pipeline.Job{From: from, To: j.Printer.Deliver})
+		return j.pipeline.Run(ctx, pipeline.Job{From: from, To: j.Printer.Deliver, Whole: "the topic"})
 	}
 	for messages := []record.Message(nil); err == nil; {
 		messages, err = j.next(ctx, messages[:0])
