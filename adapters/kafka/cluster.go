@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -95,3 +96,6 @@ func (c *Cluster) Probe(ctx context.Context) error {
 
 // Brokers returns the addresses that are asked first.
 func (c *Cluster) Brokers() []string { return c.producing.last().Brokers }
+
+// TransactionTimeout returns the producer's transaction.timeout.ms.
+func (c *Cluster) TransactionTimeout() time.Duration { return c.producing.last().TransactionTimeout }

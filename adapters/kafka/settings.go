@@ -31,7 +31,7 @@ func (s *Settings) bind(section config.Section) {
 	config.Bind(section, s)
 	for i, broker := range s.Brokers {
 		var ok bool
-		if s.Brokers[i], ok = brokerAddress(broker); !ok {
+		if s.Brokers[i], ok = BrokerAddress(broker); !ok {
 			section.Fail("bootstrap.servers", errors.New("must be HOST:PORT, or several with commas between them"))
 		}
 	}
@@ -42,8 +42,8 @@ func (s *Settings) bind(section config.Section) {
 	s.MaxRequestBytes = min(s.MaxRequestBytes, largestBatch)
 }
 
-// brokerAddress drops a listener's name, as in SASL_SSL://host:9093, and supplies Kafka's usual port.
-func brokerAddress(text string) (address string, ok bool) {
+// BrokerAddress drops a listener's name, as in SASL_SSL://host:9093, and supplies Kafka's usual port.
+func BrokerAddress(text string) (address string, ok bool) {
 	if _, rest, named := strings.Cut(text, "://"); named {
 		text = rest
 	}

@@ -108,6 +108,9 @@ func closingBacktick(text string) int {
 // String returns the path as the config spells it.
 func (p Path) String() string { return p.text }
 
+// Steps returns the names on the path, from the top, which must not be changed.
+func (p Path) Steps() []string { return p.steps }
+
 // IsZero reports whether p names the whole value.
 func (p Path) IsZero() bool { return p.steps == nil }
 

@@ -56,6 +56,9 @@ const (
 	FromCaller
 )
 
+// JSONLayout is the [Origin.Layout] of a key or value that is plain JSON, whatever its converter reads.
+const JSONLayout = `{"format":"json"}`
+
 // Origin is all, besides its message, that decides what becomes of an input.
 // A dead letter keeps it, so that a replay gives what the first try would have.
 type Origin struct {

@@ -116,6 +116,13 @@ func (a *Arena) Scoped(work func() error) error {
 	return err
 }
 
+// Size returns about how many bytes the arena keeps.
+func (a *Arena) Size() int {
+	return a.bytes.size() + a.buffers.size() + a.values.size() + a.fields.size() + a.headers.size()
+}
+
+func (s *slab[T]) size() int { return len(s.block) * int(unsafe.Sizeof(*new(T))) }
+
 // Fields returns an empty slice with room for n fields.
 func (a *Arena) Fields(n int) []Field { return a.fields.take(n) }
 

@@ -76,3 +76,32 @@ func TimeOf(v Value) (_ time.Time, ok bool) {
 	}
 	return u.Time(v.Int()).Add(time.Duration(v.Nanos())), true
 }
+
+// NanosParam is in the schema of a time or a timestamp whose values may have [Value.Nanos].
+var NanosParam = Param{"sluice.precision", "nanoseconds"}
+
+// HasNanos reports whether s has [NanosParam].
+func (s *Schema) HasNanos() bool {
+	return s != nil && s.Kind.IsTemporal() && s.Param(NanosParam.Name) == NanosParam.Value
+}
+
+// Instant returns a time or a timestamp that keeps the nanoseconds of t.
+func Instant(k Kind, t time.Time) Value {
+	v := Int(k, t.UnixMilli())
+	v.meta |= uint64(t.Nanosecond()%1e6) << lengthShift
+	return v
+}
+
+// Nanos returns how far an [Instant] is past its millisecond, and 0 for any other value.
+func (v Value) Nanos() int64 {
+	if !v.Kind().IsTemporal() {
+		return 0
+	}
+	return int64(v.meta >> lengthShift)
+}
+
+// UnixNano returns a time or a timestamp in nanoseconds, if an int64 holds that: from 1677 to 2262.
+func (v Value) UnixNano() (n int64, ok bool) {
+	t, _ := TimeOf(v)
+	return t.UnixNano(), time.Unix(0, t.UnixNano()).Equal(t)
+}

@@ -46,7 +46,7 @@ const (
 	flagConforms = 1 << 10
 	flagVerbatim = 1 << 11 // see Value.Verbatim
 	flagPadding  = 1 << 12
-	flagAbsent   = 1 << 13 // see Absent
+	flagAbsent   = 1 << 13
 	lengthShift  = 16
 )
 
@@ -65,7 +65,15 @@ func scalar(k Kind, bits uint64) Value { return Value{number: number{bits: bits}
 // Null returns a null that keeps the schema s, which may be nil.
 func Null(s *Schema) Value { return Value{schema: s} }
 
-// Padding returns a null that stands for a field which is absent.
+// Absent returns the null for a field that its schema declares, and that its record left out.
+// An encoder that can leave it out again does so.
+func Absent(s *Schema) Value { return Value{schema: s, meta: flagAbsent | flagConforms} }
+
+// IsAbsent reports whether v was made by [Absent].
+func (v Value) IsAbsent() bool { return v.meta&flagAbsent != 0 }
+
+// Padding returns the null that a transform adds for a name that nothing declares, as Connect's do.
+// It is written as any null is, but a later mask does not take it for its field.
 func Padding() Value { return Value{meta: flagPadding} }
 
 // IsPadding reports whether v is [Padding].
@@ -139,6 +147,15 @@ func (v Value) Conforming(s *Schema) Value {
 	v.Conform(s)
 	return v
 }
+
+// Conform is [Value.Conforming] in place, for a decoder's own fresh values.
+func (v *Value) Conform(s *Schema) {
+	v.schema = s
+	v.meta = v.meta&^flagVerbatim | flagConforms
+}
+
+// Conforms reports whether v is still as [Value.Conforming] left it.
+func (v Value) Conforms() bool { return v.meta&flagConforms != 0 }
 
 // WithFields returns an object that holds fields and has v's schema.
 func (v Value) WithFields(fields []Field) Value { return Object(fields).WithSchema(v.schema) }

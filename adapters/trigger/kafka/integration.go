@@ -18,8 +18,6 @@ import (
 const (
 	sourceFormat = "SOURCE"
 	jsonFormat   = "JSON"
-	// asJSON is the layout of a key or value that Lambda has turned into JSON.
-	asJSON = `{"format":"json"}`
 )
 
 // Settings are the Kafka function's own.
@@ -62,7 +60,7 @@ func (n *integration) restore(a *record.Arena, r *eventRecord, in *pipeline.Inpu
 		case s.format == wire.JSONSchema && n.typeOf(record.Side(side)) == wire.JSONSchema:
 			*s.data = s.framed(a, *s.data)
 		case s.format == wire.JSONSchema, format == jsonFormat:
-			*s.decoder, *s.layout = &n.json, asJSON
+			*s.decoder, *s.layout = &n.json, pipeline.JSONLayout
 		case format == sourceFormat:
 			*s.data = s.framed(a, *s.data)
 		default:

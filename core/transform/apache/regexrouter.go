@@ -45,3 +45,6 @@ func (t *regexRouter) Apply(_ *record.Arena, r *record.Record, next transform.Ne
 	}
 	return next(r)
 }
+
+// Topics implements [transform.Router].
+func (t *regexRouter) Topics(from string) []string { return t.topics.Topics(from) }

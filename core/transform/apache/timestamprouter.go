@@ -33,3 +33,6 @@ func (t *timestampRouter) Apply(a *record.Arena, r *record.Record, next transfor
 	r.Topic = t.Topic.Fill(a, r.Topic, &t.Format, r.Timestamp)
 	return next(r)
 }
+
+// Topics implements [transform.Router].
+func (t *timestampRouter) Topics(from string) []string { return t.Topic.Topics(from) }

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/sluice/sluice/adapters/kafka"
 	"github.com/sluice/sluice/core/config"
 )
 
@@ -38,11 +39,8 @@ func (f *lambda) login(side string) login {
 		ownClient: text("ssl.keystore.location", "ssl.keystore.key", "ssl.key.location", "ssl.key.pem") != "",
 	}
 	for _, broker := range config.SplitList(text("bootstrap.servers", "metadata.broker.list")) {
-		broker = broker[strings.LastIndex(broker, "/")+1:] // without a listener's name
-		if !strings.Contains(broker, ":") {
-			broker += ":9092"
-		}
-		l.brokers = append(l.brokers, broker)
+		address, _ := kafka.BrokerAddress(broker) // the load has refused one that is none
+		l.brokers = append(l.brokers, address)
 	}
 	if !strings.HasPrefix(l.protocol, "SASL") {
 		return l

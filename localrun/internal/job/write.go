@@ -81,7 +81,7 @@ func (j *Write) recordAdapter(p *pipeline.Pipeline) func(*files.Row, *pipeline.I
 func asPrinted(p *pipeline.Pipeline, c pipeline.Converters) (_ codec.Decoder, layout string) {
 	own := c.Writer.New()
 	if _, isFramed := own.(codec.Printer); isFramed || c == p.Value && !c.Named() {
-		return new(jsoncodec.Schemaless), `{"format":"json"}`
+		return new(jsoncodec.Schemaless), pipeline.JSONLayout
 	}
 	return own, ""
 }
