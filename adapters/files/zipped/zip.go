@@ -127,6 +127,9 @@ func (a *archive) openMembers() (files.Splitter, error) {
 func (a *archive) unpack(f *zip.File, trusted bool) (files.Source, error) {
 	src := a.src
 	src.Name, src.Modified, src.Trusted = nameOf(f), f.Modified, trusted
+	if !trusted {
+		src.Size = int64(min(f.CompressedSize64, uint64(src.Size))) // which says how much memory to start with
+	}
 	return src.Unpacked("zip", func() (io.Reader, error) { return f.Open() })
 }
 
