@@ -35,7 +35,7 @@ lint:
 
 # The packages that start goroutines or share state between them.
 race:
-	CGO_ENABLED=1 go test -race -count=1 -timeout 30m ./adapters/... ./core/cache ./core/pipeline ./core/refresh ./localrun/embedded
+	CGO_ENABLED=1 go test -race -count=1 -timeout 30m ./adapters/... ./core/cache ./core/geo ./core/pipeline ./core/refresh ./localrun/embedded
 
 # The long forms of what make test runs briefly. SEED=0 takes a random one.
 FOR ?= 5m

@@ -45,7 +45,8 @@ func (e *encoder) encode(records []*outgoing, producer int64, epoch int16, seque
 	if plain := e.batches[start+batchOverhead:]; e.compressor != nil {
 		e.packed.Reset()
 		if packed, codec := e.compressor.Compress(&e.packed, plain); packed != nil && len(packed) < len(plain) {
-			e.batches, batch.Attributes = append(e.batches[:start+batchOverhead], packed...), batch.Attributes|int16(codec)
+			e.batches = append(e.batches[:start+batchOverhead], packed...)
+			batch.Attributes |= int16(codec)
 		}
 	}
 

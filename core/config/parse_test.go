@@ -35,7 +35,7 @@ func TestTextThatWouldLoseItsTransformsIsRefused(t *testing.T) {
 
 func TestASecondListOfFieldsDoesNotUndoTheFirst(t *testing.T) {
 	for text, want := range map[string]string{
-		"transforms.m.fields=email\r\n\r\n transforms.m.fields : ssn":              "line 3 sets transforms.m.fields a second",
+		"transforms.m.fields=email\r\n\r\n transforms.m.fields : ssn":              "line 3 sets transforms.m.fields",
 		"transforms.m.exclude=a,\\\n b\ntransforms.m.exclude=a,\\\n c":             "line 3 sets transforms.m.exclude",
 		`{"config":{"transforms.m.fields":"email","transforms.m.fields":["ssn"]}}`: "line 1 sets",
 		"transforms.m.fields=email\ntransforms.m.fields = email ":                  "<nil>",

@@ -13,7 +13,8 @@ type DB struct {
 	fields     Fields
 	ipv4, ipv6 table
 	// offsets gives each field's place among a row's columns, in bytes.
-	offsets [NumFields]uint8
+	offsets   [NumFields]uint8
+	countries *countries
 }
 
 // Open maps the database at path and checks that it is whole and of a kind that can be read.
@@ -22,7 +23,7 @@ func Open(path string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := &DB{mapping: mapping{path: path, file: file}}
+	db := &DB{mapping: mapping{path: path, file: file}, countries: &countries{serials: map[[2]string]uint8{}}}
 	if err := db.load(); err != nil {
 		if metadataOf(file) != nil && refuseArchive(file) == nil {
 			err = ErrMMDB

@@ -35,7 +35,7 @@ func (db *DB) NewReader(fields Fields) *Reader {
 	}
 	r.buffer = make([]byte, len(r.texts)*(MaxTextSize+1))
 	if fields&^Country == 0 {
-		r.countries = new(countries)
+		r.countries = db.countries
 	}
 	return r
 }
@@ -49,8 +49,10 @@ func (r *Reader) Lookup(addr netip.Addr) (*Row, error) {
 	if addr = Unwrap(addr); addr.Is4() {
 		b := addr.As4()
 		k.low = uint64(binary.BigEndian.Uint32(b[:]))
-		if row := r.countries.of(k); row != nil {
-			return row, nil
+		if r.countries != nil {
+			if row := r.countries.of(k); row != nil {
+				return row, nil
+			}
 		}
 	} else {
 		if !r.db.HasIPv6() {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -162,6 +163,26 @@ func TestRememberedCountriesAreThoseOfTheFile(t *testing.T) {
 	if hits < 1000 {
 		t.Errorf("only %d answers were remembered", hits)
 	}
+}
+
+func TestReadersShareTheCountriesThatTheyFind(t *testing.T) {
+	db := open(t, synthesize(t, 5, 100_000))
+	var readers sync.WaitGroup
+	for range 4 {
+		readers.Go(func() {
+			remembering, searching := db.NewReader(geo.Country), db.NewReader(geo.Country|geo.Coordinates)
+			for block := range 1 << 14 {
+				addr := netip.AddrFrom4([4]byte{byte(block >> 8), byte(block), 0, 1})
+				got, err := remembering.Lookup(addr)
+				want, _ := searching.Lookup(addr)
+				if err != nil || !got.Equal(want, geo.Country) {
+					t.Errorf("%s gives %v, %v; want %v", addr, got, err, want)
+					return
+				}
+			}
+		})
+	}
+	readers.Wait()
 }
 
 func TestDB26From2024LacksTheLastThreeFields(t *testing.T) {

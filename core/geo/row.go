@@ -16,7 +16,7 @@ type Texts [NumFields]string
 type Row struct {
 	Text                Texts
 	Latitude, Longitude float32
-	// Serial, unless it is zero, numbers a row that its finder keeps, and so never overwrites.
+	// Serial, unless it is zero, numbers a row that its database keeps, and that is never overwritten.
 	Serial uint8
 }
 

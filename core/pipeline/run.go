@@ -104,13 +104,13 @@ type call struct {
 // lane works on one piece after another. The first runs in the caller's goroutine
 // and starts the others as it needs them, so a small job starts none.
 func (r *run) lane() {
-	w := r.workers.Get()
-	defer r.workers.Put(w)
-	w.prepare(r.pipeline)
 	for part := r.fill(); part != nil; part = r.fill() {
-		more := part.end == nil
+		// Lanes that take turns on a core thus share a worker, and what it has learnt.
+		w, more := r.workers.Get(), part.end == nil
+		w.prepare(r.pipeline)
 		part.work(r.ctx, w, r.Survives)
-		if r.finish(part, w); more {
+		r.finish(part, w)
+		if r.workers.Put(w); more {
 			runtime.Gosched() // to be preempted costs a signal, and often a move to another thread
 		}
 	}

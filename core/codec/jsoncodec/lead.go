@@ -166,7 +166,8 @@ func (p *Parser) member(in *member) (_ *member, name string) {
 	rest := p.data[p.at+1:]
 	slot := p.members.slotFor(rest)
 	if m := *slot; m != nil && m.in == in {
-		if name := m.name.String(); len(rest) > len(name) && rest[len(name)] == '"' && string(rest[:len(name)]) == name {
+		name := m.name.String()
+		if len(rest) > len(name) && rest[len(name)] == '"' && string(rest[:len(name)]) == name {
 			p.at += len(name) + len(`""`)
 			return m, name
 		}

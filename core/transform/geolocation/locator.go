@@ -23,7 +23,7 @@ type Locator struct {
 	finder geo.Finder
 	// isBIN says that unknowns are spelt as IP2Location's transform does, and not as nulls.
 	isBIN bool
-	// ready has the fields for the rows that the finder keeps, by their serials.
+	// ready has the fields for the rows that the database keeps, by their serials.
 	ready *[math.MaxUint8 + 1]readyRow
 }
 
