@@ -48,11 +48,8 @@ func (c *Cluster) deliver(
 	if d == nil {
 		d = &delivery{cluster: c}
 	}
-	d.messages, d.batch, d.borrows = messages, batch, batch != nil
+	d.messages, d.batch = messages, batch
 	if err := send(ctx, d); err != nil {
-		if d.borrows {
-			batch.Keep()
-		}
 		return err
 	}
 	d.report(messages)

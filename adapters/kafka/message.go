@@ -59,10 +59,9 @@ func (endless) Done() <-chan struct{}                   { return nil }
 func (endless) Err() error                              { return nil }
 func (endless) Value(any) any                           { return nil }
 
-// parcel is a Send's messages as records. franz-go may read a record long after its sender
-// has given up, so it is shown the caller's bytes only if the caller can part with them.
+// parcel is a copy of a Send's messages. franz-go may read a record long after
+// its sender has given up, so it is never shown the caller's bytes.
 type parcel struct {
-	borrows bool
 	all     []outgoing
 	bytes   record.Arena
 	headers []kgo.RecordHeader
@@ -103,20 +102,13 @@ func (p *parcel) fill(o *outgoing, m *record.Message, topic *topicRules) {
 	if !o.stamped {
 		r.Timestamp = time.UnixMilli(m.Timestamp)
 	}
-	r.Key, r.Value = p.hold(m.Key), p.hold(m.Value)
+	r.Key, r.Value = p.bytes.CloneBytes(m.Key), p.bytes.CloneBytes(m.Value)
 	first := len(p.headers)
 	for _, h := range m.Headers {
-		key := record.TextOf(p.hold(record.BytesOf(h.Key)))
-		p.headers = append(p.headers, kgo.RecordHeader{Key: key, Value: p.hold(h.Value)})
+		key := record.TextOf(p.bytes.CloneBytes(record.BytesOf(h.Key)))
+		p.headers = append(p.headers, kgo.RecordHeader{Key: key, Value: p.bytes.CloneBytes(h.Value)})
 	}
 	r.Headers = p.headers[first:]
-}
-
-func (p *parcel) hold(data []byte) []byte {
-	if p.borrows {
-		return data
-	}
-	return p.bytes.CloneBytes(data)
 }
 
 // report tells the messages where they landed.

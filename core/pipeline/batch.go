@@ -17,7 +17,6 @@ type Batch struct {
 	spans    []span
 	worker   *worker
 	survives func(error) bool
-	kept     bool
 }
 
 type results struct {
@@ -107,10 +106,6 @@ func (b *Batch) PositionOf(input int) string {
 	return (&RecordError{Topic: in.Topic, Partition: in.Partition, Offset: in.Offset, Place: in.Place}).Position()
 }
 
-// Keep has the messages' bytes left as they are for good, for a destination that
-// has given up on a send and cannot tell when its client will stop reading them.
-func (b *Batch) Keep() { b.kept = true }
-
 // Plan returns the plan of the pipeline that made the batch.
 func (b *Batch) Plan() *Plan { return b.worker.Plan }
 
@@ -145,5 +140,5 @@ func (r *results) reset() {
 func (b *Batch) reset() {
 	b.results.reset()
 	clear(b.spans)
-	b.spans, b.kept = b.spans[:0], false
+	b.spans = b.spans[:0]
 }

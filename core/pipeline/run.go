@@ -5,8 +5,6 @@ import (
 	"io"
 	"runtime"
 	"sync"
-
-	"github.com/sluice/sluice/core/record"
 )
 
 // A result can be any number of times its input, so only results bound memory.
@@ -20,7 +18,7 @@ const (
 )
 
 // Destination takes each batch, one at a time and in the source's order. The batch,
-// and all that it holds, is used again once it returns, but for [Batch.Keep]. Its error ends the run.
+// and all that it holds, is used again once it returns. Its error ends the run.
 type Destination func(ctx context.Context, b *Batch) error
 
 // Job is one run of a pipeline.
@@ -178,7 +176,7 @@ func (r *run) finish(done *part, w *worker) {
 func (r *run) gather(part *part, w *worker, followed bool) error {
 	for r.batch.take(part); part.unfinished(); r.batch.take(part) {
 		if r.isFull() {
-			if err := r.deliver(w, part); err != nil {
+			if err := r.deliver(w); err != nil {
 				return err
 			}
 			part.arena.Reset()
@@ -199,7 +197,7 @@ func (r *run) gather(part *part, w *worker, followed bool) error {
 	case failure == nil && !last && !r.isFull() && worthWaiting:
 		return nil
 	}
-	if err := r.deliver(w, part); err != nil {
+	if err := r.deliver(w); err != nil {
 		return err
 	}
 	return failure
@@ -212,19 +210,12 @@ func (r *run) isFull() bool {
 	return r.batch.bytes > MaxBatchBytes
 }
 
-// deliver sends the batch, whose last results are those of the given part.
-func (r *run) deliver(w *worker, last *part) error {
+func (r *run) deliver(w *worker) error {
 	b := &r.batch
 	b.Full, b.worker, b.survives = r.isFull(), w, r.Survives
 	r.swollen = r.swollen || b.bytes > 2*MaxBatchBytes
 	if len(b.Outcomes) > 0 {
-		err := r.To(r.ctx, b)
-		if b.kept {
-			for _, part := range append(r.gathered, last) {
-				part.arena = record.Arena{}
-			}
-		}
-		if err != nil {
+		if err := r.To(r.ctx, b); err != nil {
 			return err
 		}
 	}

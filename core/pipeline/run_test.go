@@ -109,28 +109,6 @@ func TestResultsBoundEveryBatch(t *testing.T) {
 	}
 }
 
-func TestKeptBatchesAreNeverOverwritten(t *testing.T) {
-	record.Poison(t)
-	many := func(item string) string { return "[" + strings.Repeat(item+",", 100_000) + item + "]" }
-	values := []string{"[1]", "[2]", many("3"), many("4"), "[5]", "[6]", "[7]"} // the second piece fills two batches
-	p := newPipeline(t, withEach)
-	var kept, were [][]byte
-	for _, failure := range []error{nil, errors.New("down"), nil} {
-		keep := func(_ context.Context, b *pipeline.Batch) error {
-			b.Keep()
-			last := b.Messages[len(b.Messages)-1].Value
-			kept, were = append(kept, last), append(were, slices.Clone(last))
-			return failure
-		}
-		if err := p.Run(t.Context(), pipeline.Job{From: cut(values, 2), To: keep}); !errors.Is(err, failure) {
-			t.Fatal(err)
-		}
-	}
-	if len(kept) < 5 || !slices.EqualFunc(kept, were, slices.Equal) {
-		t.Errorf("the values %q are now %q", were, kept)
-	}
-}
-
 func TestAFailedDestinationStopsAWaitingSource(t *testing.T) {
 	var reads atomic.Int32
 	from := &pipeline.Messages{Read: func(ctx context.Context, dst []record.Message) ([]record.Message, error) {
