@@ -44,11 +44,15 @@ func (q *quiet) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (q *quiet) Write(p []byte) (written int, err error) {
-	for n := 0; written < len(p) && err == nil; written += n {
-		n, err = q.transfer("write", q.raw.Write, syscall.SYS_WRITE, p[written:])
+func (q *quiet) Write(p []byte) (written int, _ error) {
+	for written < len(p) {
+		n, err := q.transfer("write", q.raw.Write, syscall.SYS_WRITE, p[written:])
+		if err != nil {
+			return written, err
+		}
+		written += n
 	}
-	return written, err
+	return written, nil
 }
 
 // transfer makes one call that moves some of p. await repeats it whenever the socket may be ready.

@@ -195,7 +195,8 @@ func (p *Parser) object(in *member, depth int) record.Value {
 	shape := record.EmptyShape
 	for expected := &in.first; ; {
 		// The usual lead and the usual value are read here, since calls are much of a member's cost.
-		m, name := expected.to, ""
+		var name string
+		m := expected.to
 		if p.follows(expected) {
 			p.at, expected.misses, name = p.at+len(expected.text), 0, m.name.String()
 		} else if m, name = p.otherLead(in, expected); m == nil {

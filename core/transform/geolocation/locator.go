@@ -128,7 +128,7 @@ func (l *Locator) lookUp(a *record.Arena, address record.Value) (row *geo.Row, p
 		if isText && errors.Is(err, geo.ErrBlankAddress) {
 			return nil, "IP address cannot be blank.", nil
 		}
-		return nil, "Invalid IP address.", nil //nolint:nilerr // the vendor's transform reports it in a field
+		return nil, "Invalid IP address.", nil // the vendor's transform reports it in a field
 	}
 	switch row, err = l.finder.Lookup(addr); {
 	case err == nil || !errors.Is(err, geo.ErrNoIPv6):
