@@ -38,7 +38,7 @@ func TestASecondListOfFieldsDoesNotUndoTheFirst(t *testing.T) {
 		"transforms.m.fields=email\r\n\r\n transforms.m.fields : ssn":              "line 3 sets transforms.m.fields",
 		"transforms.m.exclude=a,\\\n b\ntransforms.m.exclude=a,\\\n c":             "line 3 sets transforms.m.exclude",
 		`{"config":{"transforms.m.fields":"email","transforms.m.fields":["ssn"]}}`: "line 1 sets",
-		"transforms.m.fields=email\ntransforms.m.fields = email ":                  "<nil>",
+		"transforms.m.fields=email\ntransforms.m.fields = ssn, email ":             "<nil>",
 		"#transforms.m.fields=email\ntransforms.m.fields=ssn":                      "<nil>",
 		"transforms.m.fields=a\ntransforms.n.fields=b\ntransforms.m.fields.a=1":    "<nil>",
 	} {

@@ -14,17 +14,24 @@ var (
 	listInJSON       = regexp.MustCompile(`"(` + hidingList + `)"\s*:\s*("[^"]*"|\[[^\]]*\])`)
 )
 
-// refuseSecondList fails if a file gives such a list twice. Only the second would count,
-// so someone who adds a line for another field would stop hiding the first.
+var listItem = regexp.MustCompile(`[^\s,"\[\]\\]+`)
+
+// refuseSecondList fails if a file gives such a list again, without all that it had. Only the second
+// would count, so someone who adds a line for another field would stop hiding the first.
 func refuseSecondList(data []byte, list *regexp.Regexp) error {
-	first := map[string][]byte{}
+	earlier := map[string]map[string]bool{}
 	for _, at := range list.FindAllSubmatchIndex(data, -1) {
-		name, value := string(data[at[2]:at[3]]), bytes.TrimSpace(data[at[4]:at[5]])
-		if earlier, again := first[name]; again && !bytes.Equal(earlier, value) {
-			return fmt.Errorf("line %d sets %s a second time, which would undo the first; "+
-				"list all its fields in one setting", lineAt(data, at[0]), name)
+		name, items := string(data[at[2]:at[3]]), map[string]bool{}
+		for _, item := range listItem.FindAll(data[at[4]:at[5]], -1) {
+			items[string(item)] = true
 		}
-		first[name] = value
+		for item := range earlier[name] {
+			if !items[item] {
+				return fmt.Errorf("line %d sets %s a second time, which would undo the first; "+
+					"list all its fields in one setting", lineAt(data, at[0]), name)
+			}
+		}
+		earlier[name] = items
 	}
 	return nil
 }

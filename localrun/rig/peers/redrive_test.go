@@ -17,7 +17,7 @@ func TestADeadLetterIsRedrivenIntoTheOtherRegistry(t *testing.T) {
 	const pipeline = mask + "name=move\ntopics=in\noutput.topic=out\nvalue.converter=ProtobufConverter\n" +
 		"output.value.converter=ProtobufSchemaConverter\noutput.value.converter.schemaAutoRegistrationEnabled=true\n" +
 		"errors.tolerance=all\nerrors.deadletterqueue.topic.name=dead\n"
-	w.sluice("", "run", "--once", w.pipeline(pipeline+"transforms.m.fields=prices"))
+	w.sluice("", "run", "--once", w.pipeline(strings.Replace(pipeline, "m.fields=", "m.fields=prices,", 1)))
 	if len(testenv.Records(t, w.broker, "dead")) != 1 {
 		t.Fatal("a replacement cannot stand for a list, yet the record made no dead letter")
 	}
