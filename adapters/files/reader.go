@@ -17,7 +17,7 @@ import (
 
 // A chunk is worth a round trip to Kafka, and still fits a core's cache.
 const (
-	chunkBytes = 128 << 10
+	chunkBytes = 320 << 10
 	chunkRows  = 2048
 )
 
