@@ -59,6 +59,9 @@ func (endless) Done() <-chan struct{}                   { return nil }
 func (endless) Err() error                              { return nil }
 func (endless) Value(any) any                           { return nil }
 
+// mostHeaders is the size at which a parcel's blocks of headers stop doubling.
+const mostHeaders = 1 << 16
+
 // parcel is a copy of a Send's messages. franz-go may read a record long after
 // its sender has given up, so it is never shown the caller's bytes.
 type parcel struct {
@@ -103,6 +106,10 @@ func (p *parcel) fill(o *outgoing, m *record.Message, topic *topicRules) {
 		r.Timestamp = time.UnixMilli(m.Timestamp)
 	}
 	r.Key, r.Value = p.bytes.CloneBytes(m.Key), p.bytes.CloneBytes(m.Value)
+	// Earlier records keep their block alive, so the small steps of append would take five times the memory.
+	if cap(p.headers)-len(p.headers) < len(m.Headers) {
+		p.headers = make([]kgo.RecordHeader, 0, max(min(2*cap(p.headers), mostHeaders), len(m.Headers)))
+	}
 	first := len(p.headers)
 	for _, h := range m.Headers {
 		key := record.TextOf(p.bytes.CloneBytes(record.BytesOf(h.Key)))
