@@ -8,37 +8,29 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/sluice/sluice/core/cache"
 	"github.com/sluice/sluice/core/record"
 )
 
-// maxStructs bounds the structs that a conformer remembers. Past it, it starts afresh.
-const maxStructs = 4096
+// orderedShapes has the shape of the payloads that have just a struct's fields, in their order.
+var orderedShapes cache.Cache[*record.Schema, record.Shape]
 
-// conformer remembers the shape of the payloads that have just a struct's fields, in their order.
-type conformer struct {
-	shapes map[*record.Schema]record.Shape
-}
-
-func (c *conformer) isInOrder(s *record.Schema, payload record.Value) bool {
-	if shape := payload.Shape(); shape != 0 && c.shapes[s] == shape {
+func isInOrder(s *record.Schema, payload record.Value) bool {
+	shape := payload.Shape()
+	if known, ok := orderedShapes.Get(s); ok && known == shape {
 		return true
 	}
 	sameName := func(f record.Field, want record.SchemaField) bool { return f.Name == want.Name }
-	if !slices.EqualFunc(payload.Fields(), s.Fields, sameName) {
-		return false
+	inOrder := slices.EqualFunc(payload.Fields(), s.Fields, sameName)
+	if inOrder && shape != 0 {
+		orderedShapes.Put(s, shape)
 	}
-	if c.shapes == nil || len(c.shapes) >= maxStructs {
-		c.shapes = map[*record.Schema]record.Shape{}
-	}
-	c.shapes[s] = payload.Shape()
-	return true
+	return inOrder
 }
 
 // conform gives a freshly parsed payload the types that its envelope declares.
 // Where Connect would put 0 or null for a value of the wrong type, it fails.
-func (c *conformer) conform(
-	a *record.Arena, s *record.Schema, v record.Value, nullsAsDefaults bool,
-) (record.Value, error) {
+func conform(a *record.Arena, s *record.Schema, v record.Value, nullsAsDefaults bool) (record.Value, error) {
 	if v.IsNull() {
 		if nullsAsDefaults && !s.Default.IsNull() {
 			return s.Default.Conforming(s), nil
@@ -51,20 +43,20 @@ func (c *conformer) conform(
 	var err error
 	switch kind := v.Kind(); {
 	case s.Kind == record.KindObject && kind == record.KindObject:
-		v, err = c.conformStruct(a, s, v, nullsAsDefaults)
+		v, err = conformStruct(a, s, v, nullsAsDefaults)
 	case s.Kind == record.KindMap && s.Key.Kind == record.KindString && kind == record.KindObject:
 		fields := v.Fields() // nothing else has seen the payload, so it can change in place
 		for i, f := range fields {
-			if fields[i].Value, err = c.conform(a, s.Elem, f.Value, nullsAsDefaults); err != nil {
+			if fields[i].Value, err = conform(a, s.Elem, f.Value, nullsAsDefaults); err != nil {
 				return v, record.InEntry(err)
 			}
 		}
 	case s.Kind == record.KindMap && s.Key.Kind != record.KindString && kind == record.KindArray:
-		v, err = c.conformPairs(a, s, v.Items(), nullsAsDefaults)
+		v, err = conformPairs(a, s, v.Items(), nullsAsDefaults)
 	case s.Kind == record.KindArray && kind == record.KindArray:
 		items := v.Items()
 		for i, item := range items {
-			if items[i], err = c.conform(a, s.Elem, item, nullsAsDefaults); err != nil {
+			if items[i], err = conform(a, s.Elem, item, nullsAsDefaults); err != nil {
 				return v, record.InItem(i, err)
 			}
 		}
@@ -74,18 +66,18 @@ func (c *conformer) conform(
 	return v.Conforming(s), err
 }
 
-func (c *conformer) conformStruct(
+func conformStruct(
 	a *record.Arena, s *record.Schema, payload record.Value, nullsAsDefaults bool,
 ) (_ record.Value, err error) {
 	fields := payload.Fields()
-	if !c.isInOrder(s, payload) {
-		return c.rearrange(a, s, fields, nullsAsDefaults)
+	if !isInOrder(s, payload) {
+		return rearrange(a, s, fields, nullsAsDefaults)
 	}
 	for i := range fields {
 		want, v := s.Fields[i].Schema, &fields[i].Value
 		if kind := v.Kind(); kind == want.Kind && kind < record.KindDecimal {
 			v.Conform(want) // as most are, with no call
-		} else if *v, err = c.conform(a, want, *v, nullsAsDefaults); err != nil {
+		} else if *v, err = conform(a, want, *v, nullsAsDefaults); err != nil {
 			return payload, record.InField(fields[i].Name, err)
 		}
 	}
@@ -93,7 +85,7 @@ func (c *conformer) conformStruct(
 }
 
 // rearrange is conformStruct for members that are in another order, or are not all there.
-func (c *conformer) rearrange(
+func rearrange(
 	a *record.Arena, s *record.Schema, given []record.Field, nullsAsDefaults bool,
 ) (record.Value, error) {
 	fields, next, used := a.Fields(len(s.Fields)), 0, 0
@@ -111,7 +103,7 @@ func (c *conformer) rearrange(
 				break
 			}
 		}
-		v, err := c.conform(a, want.Schema, found, nullsAsDefaults || absent && !want.Schema.Optional)
+		v, err := conform(a, want.Schema, found, nullsAsDefaults || absent && !want.Schema.Optional)
 		if err != nil {
 			return v, record.InField(want.Name, err)
 		}
@@ -139,7 +131,7 @@ func refuseSurplus(s *record.Schema, given []record.Field) error {
 	return nil
 }
 
-func (c *conformer) conformPairs(
+func conformPairs(
 	a *record.Arena, s *record.Schema, entries []record.Value, nullsAsDefaults bool,
 ) (record.Value, error) {
 	pairs := a.Values(2 * len(entries))
@@ -148,7 +140,7 @@ func (c *conformer) conformPairs(
 			return entry, record.InItem(i, errors.New("must be a [key, value] pair"))
 		}
 		for j, part := range [...]*record.Schema{s.Key, s.Elem} {
-			v, err := c.conform(a, part, entry.Items()[j], nullsAsDefaults)
+			v, err := conform(a, part, entry.Items()[j], nullsAsDefaults)
 			if err != nil {
 				return v, record.InItem(i, err)
 			}

@@ -16,12 +16,11 @@ const maxCachedSchemaBytes = 8 << 20
 
 // envelope is the codec for {"schema":…,"payload":…}.
 type envelope struct {
-	key       string         // the setting that turns envelopes off
-	fixed     *record.Schema // of bare payloads, or nil if messages have envelopes
-	parser    Parser
-	conformer conformer
-	writer    writer
-	resolver  record.Resolver
+	key      string         // the setting that turns envelopes off
+	fixed    *record.Schema // of bare payloads, or nil if messages have envelopes
+	parser   Parser
+	writer   writer
+	resolver record.Resolver
 
 	// A schema is most of a message and rarely changes, so a message that starts
 	// as a recent one did is parsed from its payload on.
@@ -60,7 +59,7 @@ func (c *envelope) Decode(_ context.Context, a *record.Arena, _ *record.Meta, da
 		if err != nil {
 			return payload, err
 		}
-		return c.conformer.conform(a, c.fixed, payload, c.writer.nullsAsDefaults)
+		return conform(a, c.fixed, payload, c.writer.nullsAsDefaults)
 	}
 	schema, payload, ok := c.openFamiliar(a, data)
 	if !ok {
@@ -72,7 +71,7 @@ func (c *envelope) Decode(_ context.Context, a *record.Arena, _ *record.Meta, da
 	if schema == nil {
 		return payload, nil
 	}
-	return c.conformer.conform(a, schema, payload, c.writer.nullsAsDefaults)
+	return conform(a, schema, payload, c.writer.nullsAsDefaults)
 }
 
 func (c *envelope) openFamiliar(a *record.Arena, data []byte) (*record.Schema, record.Value, bool) {

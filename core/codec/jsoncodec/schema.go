@@ -75,7 +75,7 @@ func readSchema(a *record.Arena, description record.Value) (*record.Schema, erro
 		s.Fields, err = readFields(a, member("fields"))
 	}
 	if fallback := member("default"); err == nil && !fallback.IsNull() {
-		s.Default, err = new(conformer).conform(a, s, fallback, true)
+		s.Default, err = conform(a, s, fallback, true)
 	}
 	return s, err
 }
