@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/sluice/sluice/adapters/internal/secrets"
 	"github.com/sluice/sluice/core/config"
@@ -56,13 +57,20 @@ func (s *Setup) withConnection(
 
 // overridesFor returns, as a config, what an environment says under pipelines.NAME of this pipeline alone.
 func overridesFor(pipeline []config.Source, environment map[string]string) []byte {
-	var name string
-	for _, source := range pipeline {
-		name = cmp.Or(nameIn(source), name)
-	}
+	// Finding the name parses every source again, and most connections have no use for it.
+	prefix := sync.OnceValue(func() string {
+		var name string
+		for _, source := range pipeline {
+			name = cmp.Or(nameIn(source), name)
+		}
+		return "pipelines." + name + "."
+	})
 	overrides := map[string]string{}
 	for property, text := range environment {
-		if rest, ok := strings.CutPrefix(property, "pipelines."+name+"."); ok {
+		if !strings.HasPrefix(property, "pipelines.") {
+			continue
+		}
+		if rest, ok := strings.CutPrefix(property, prefix()); ok {
 			overrides[rest] = text
 		}
 	}

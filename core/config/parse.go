@@ -70,11 +70,14 @@ func parseProperties(data []byte) (map[string]string, error) {
 		values[name], _ = p.Get(key)
 		hasTransforms = hasTransforms || strings.Contains(name, "transforms")
 	}
-	if at := buriedTransform.FindIndex(data); at != nil && !hasTransforms {
+	if hasTransforms {
+		return values, refuseSecondList(data, listInProperties)
+	}
+	if at := buriedTransform.FindIndex(data); at != nil {
 		return nil, fmt.Errorf("line %d has a transform's setting after other text, where it would do nothing; "+
 			"start a line with each setting", lineAt(data, at[0]))
 	}
-	return values, refuseSecondList(data, listInProperties)
+	return values, nil
 }
 
 // invisible is what comes along with a line that is copied from a web page, or from the top of another file.
